@@ -1,0 +1,1 @@
+"""From a source to typed columns and the rows of each fold."""

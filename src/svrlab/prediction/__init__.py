@@ -1,0 +1,1 @@
+"""A trained model applied to raw rows, and the file that stores it."""

@@ -1,0 +1,1 @@
+"""Cross-validated search: paths, scheduling, checkpoints, grids and selection."""

@@ -1,0 +1,1 @@
+"""The SVR dual problem, solved exactly. NumPy, SciPy and Numba only."""

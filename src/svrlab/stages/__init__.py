@@ -1,0 +1,1 @@
+"""The steps of a run, shared by DVC, the command line and `svrlab.run`."""
