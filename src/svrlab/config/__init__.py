@@ -1,0 +1,1 @@
+"""The validated, typed configuration. Only `compose` sees Hydra or OmegaConf."""
