@@ -1,0 +1,77 @@
+"""Polynomial terms of standardised features."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from svrlab.models.preprocessing import Array, centre_and_spread
+
+MOST_TERMS = 5_000  # the normal equations of this many take 200 MB
+
+
+class TooManyTermsError(ValueError):
+    """A degree that would not fit in memory, refused before any term is built."""
+
+
+def highest_powers(X: Array, degree: int) -> NDArray[np.int64]:
+    """For each column: with k distinct values, powers beyond k - 1 add nothing."""
+    steps = (np.diff(np.sort(X, axis=0), axis=0) > 0).sum(axis=0)
+    return np.minimum(steps, degree)
+
+
+def count_terms(powers: NDArray[np.int64], degree: int) -> int:
+    """The number of terms, the constant included, without listing them."""
+    by_degree = np.ones(1)
+    for power in powers:
+        by_degree = np.convolve(by_degree, np.ones(power + 1))[: degree + 1]
+    return int(by_degree.sum())
+
+
+class PolynomialBasis(BaseEstimator):
+    """Products of features up to a total degree; the first term is the constant.
+
+    Raw powers of, say, a year are parallel to fifteen digits, so features are standardised first.
+    0/1 columns are left alone, which keeps products of exclusive levels at exactly zero.
+    """
+
+    def __init__(self, degree: int = 1) -> None:
+        self.degree = degree
+
+    def fit(self, X: Array, sample_weight: Array | None = None) -> Self:
+        powers = highest_powers(X, self.degree)
+        n_terms = count_terms(powers, self.degree)
+        if n_terms > MOST_TERMS:
+            raise TooManyTermsError(
+                f"degree {self.degree} in {X.shape[1]} features has {n_terms:,} terms, "
+                f"and the limit is {MOST_TERMS:,}"
+            )
+        indicator = ((X == 0) | (X == 1)).all(axis=0)
+        centre, spread = centre_and_spread(X, sample_weight)
+        self.centre_, self.spread_ = np.where(indicator, 0, centre), np.where(indicator, 1, spread)
+
+        indicators = np.flatnonzero(indicator)
+        exclusive = np.zeros((X.shape[1], X.shape[1]), dtype=bool)
+        if self.degree > 1:
+            exclusive[np.ix_(indicators, indicators)] = X[:, indicators].T @ X[:, indicators] == 0
+
+        # Each term is an earlier one times a feature, no lower than those that it has.
+        terms: list[tuple[int, ...]] = [()]
+        parents = [0]
+        for parent, term in enumerate(terms):
+            for j in range(term[-1] if term else 0, X.shape[1] if len(term) < self.degree else 0):
+                if term.count(j) < powers[j] and not any(exclusive[i, j] for i in term):
+                    terms.append((*term, j))
+                    parents.append(parent)
+        self.parents_ = np.array(parents)
+        self.factors_ = np.array([term[-1] if term else 0 for term in terms])
+        return self
+
+    def transform(self, X: Array) -> Array:
+        features = np.ascontiguousarray(((X - self.centre_) / self.spread_).T)
+        terms = np.empty((len(self.parents_), len(X)))
+        terms[0] = 1
+        for k in range(1, len(terms)):
+            np.multiply(terms[self.parents_[k]], features[self.factors_[k]], out=terms[k])
+        return terms.T

@@ -1,0 +1,1 @@
+"""From an experiment's models and variants to tuned fits."""
