@@ -66,7 +66,8 @@ class ModelSpec(Section):
     estimator: str
     params: dict[str, Any] = {}
     grid: dict[str, Axis] = {}
-    max_rows: PositiveInt | None = None  # skipped on larger tables
+    max_rows: PositiveInt | None = None  # skipped with more training rows
+    approximate_above: PositiveInt | None = None  # training rows; for an RBF SVR
 
 
 class Variant(ModelSpec):

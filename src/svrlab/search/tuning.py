@@ -42,6 +42,7 @@ class Search:
     trials: list[Trial]
     chosen: int
     held_out: Array  # the chosen cell's predictions for the folds' validation rows
+    searched: list[str]  # the parameters that had more than one value
     notices: list[str]
 
     @property
@@ -49,12 +50,17 @@ class Search:
         return self.trials[self.chosen]
 
     @property
+    def lowest_loss(self) -> float:
+        """The winner's, unless the one-standard-error rule chose a simpler cell."""
+        return min(trial.loss for trial in self.trials if trial.n_rows == self.winner.n_rows)
+
+    @property
     def partial(self) -> bool:
         return any(trial.status == OUT_OF_TIME for trial in self.trials)
 
 
-class NoUsableCellError(ValueError):
-    """Every cell failed or did not converge."""
+class UnfittableError(Exception):
+    """Why one model cannot be fitted. The other models go on."""
 
 
 @dataclass(frozen=True)
@@ -79,13 +85,13 @@ def tune(
     earlier: list[Trial] = []
     last: _Walk | None = None
     for size in [*sizes, n_rows]:
-        walk = _Walk(replace(problem, folds=_thinned(problem.folds, size, seed)), size)
+        walk = _Walk(replace(problem, folds=thinned(problem.folds, size, seed)), size)
         walk.run(execution, last.best if last else None)
         if last and not walk.found:
             earlier += walk.trials.values()
             break
         if not walk.found:
-            raise NoUsableCellError(next(iter(walk.trials.values())).status)
+            raise UnfittableError(f"no cell could be used ({walk.trials[walk.best].status})")
         earlier += last.trials.values() if last else []
         last = walk
     assert last is not None
@@ -100,7 +106,7 @@ def tune(
             "narrow=false searches all of it on all rows."
         )
     index = len(earlier) + list(last.trials).index(chosen)
-    return Search(trials, index, last.held_out[chosen], notices)
+    return Search(trials, index, last.held_out[chosen], problem.grid.searched(), notices)
 
 
 class _Walk:
@@ -190,7 +196,7 @@ def _subsample_sizes(n_rows: int) -> list[int]:
     return [size for size in sizes if 2 * size <= n_rows]
 
 
-def _thinned(folds: Sequence[Fold], size: int, seed: int) -> list[Fold]:
+def thinned(folds: Sequence[Fold], size: int, seed: int) -> list[Fold]:
     """The same validation rows, so that groups and time order hold and scores compare."""
     rng = np.random.default_rng(seed)
     return [

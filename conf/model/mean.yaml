@@ -1,0 +1,2 @@
+# The baseline that every other model has to beat.
+estimator: DummyRegressor

@@ -1,0 +1,2 @@
+estimator: PolynomialRegressor
+params: {degree: 1, alpha: 0, drop_first: true}

@@ -1,0 +1,3 @@
+estimator: PolynomialRegressor
+params: {drop_first: true}
+grid: {degree: auto, alpha: auto}

@@ -1,0 +1,2 @@
+estimator: Ridge
+grid: {alpha: auto}

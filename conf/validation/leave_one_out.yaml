@@ -1,0 +1,2 @@
+scheme: leave_one_out
+test_size: 0

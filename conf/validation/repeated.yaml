@@ -1,0 +1,3 @@
+# Steadier scores for a small table, at three times the cost.
+scheme: kfold
+repeats: 3

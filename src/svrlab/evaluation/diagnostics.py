@@ -1,0 +1,96 @@
+"""What needs attention in a table or a fit, and what to do about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svrlab.data.dataset import Dataset
+from svrlab.data.splits import Rows, Splitter
+from svrlab.evaluation.assessment import Assessment
+from svrlab.evaluation.intervals import rows_needed
+from svrlab.evaluation.summary import ModelSummary
+from svrlab.evaluation.verdict import listed
+from svrlab.models.polynomial import PolynomialRegressor
+from svrlab.models.preprocessing import FeatureEncoder
+from svrlab.training.fitting import Fit
+
+_NEARLY_ALL = 0.95
+_FLAT = 0.05  # of the target's SD
+_EXACT = 1e-7  # of the target's SD: what is left is rounding
+
+
+def diagnose_model(fit: Fit, assessment: Assessment) -> Iterator[str]:
+    summary, model = assessment.summary, fit.model
+    tube, scores = summary.tube, summary.cv or summary.train
+    train = assessment.rows.loc[fit.split.train]
+    is_flat = train["prediction"].std() < _FLAT * train["actual"].std()
+
+    if not model.converged_:
+        yield "The final fit did not converge, so its scores may be off. Try a smaller C."
+    if tube and tube.n_support == 0:
+        yield (
+            "It has no support vectors: every row lies inside the tube, so it predicts a "
+            "constant. Lower epsilon or data.tolerance."
+        )
+    elif tube and is_flat and not model.scale_target:
+        yield (
+            "It is flat because the target was left raw: no row can move the curve by more than "
+            f"C, and the target varies by {train['actual'].std(ddof=0):,.0f}. Scale it, or raise C."
+        )
+    elif summary.estimator != "DummyRegressor" and scores.r2 is not None and scores.r2 <= 0:
+        yield f"It is no better than predicting the mean (R² {scores.r2:.3f})."
+    if tube and tube.support_share >= _NEARLY_ALL:
+        yield (
+            f"Nearly all rows ({tube.support_share:.0%}) are support vectors, so the model is not "
+            "sparse. A wider tube, or validation.one_standard_error=true, gives a smaller one."
+        )
+    rank = getattr(model.regressor_, "rank_", None)
+    if summary.n_terms and rank is not None and rank < summary.n_terms:
+        yield (
+            f"Its {summary.n_terms} terms are rank-deficient (rank {rank}): some are combinations "
+            "of others. The predictions stand, but the coefficients are not unique."
+        )
+    if fit.search.partial:
+        yield "The time budget ran out: this is the best of the cells that finished."
+    yield from fit.search.notices
+
+
+def diagnose_run(
+    best: ModelSummary, dataset: Dataset, splitter: Splitter, level: float
+) -> Iterator[str]:
+    yield from dataset.notices
+    if splitter.n_copies and dataset.group is None:
+        count = (
+            "1 row is a copy"
+            if splitter.n_copies == 1
+            else f"{splitter.n_copies:,} rows are copies"
+        )
+        yield f"{count} of an earlier row. Copies stay on one side of every split."
+    if best.intervals is None and best.cv is not None:
+        yield (
+            f"Too few rows for {level:.0%} prediction intervals, which need "
+            f"{rows_needed(level)} out-of-fold errors. Add rows, or lower interval_level."
+        )
+    if best.intervals and dataset.time is not None:
+        yield "In time order the intervals carry no promise: the future may differ from the past."
+
+
+def exact_law(dataset: Dataset, train: Rows, categorical: tuple[int, ...]) -> str | None:
+    """A sentence naming the columns of which the target is a linear function, if it is one."""
+    rows = np.random.default_rng(0).permutation(train)[:5000]
+    encoder = FeatureEncoder(categorical, drop_first=True).fit(dataset.X[rows])
+    X, y = encoder.transform(dataset.X[rows]), dataset.y[rows]
+    # With as many terms as rows, any target would fit.
+    if X.shape[1] > 1000 or len(np.unique(X, axis=0)) < X.shape[1] + 4:
+        return None
+    ols = PolynomialRegressor(degree=1).fit(X, y)
+    if not np.std(y - ols.predict(X)) < _EXACT * np.std(y):
+        return None
+    used = ols.basis_.factors_[1:][np.abs(ols.coef_[1:]) > 1e-5 * np.std(y)]
+    sources, features = encoder.sources(), dataset.schema.features
+    columns = list(dict.fromkeys(f"'{features[sources[j][0]].column}'" for j in used))
+    subject = "The column {} determines" if len(columns) == 1 else "The columns {} determine"
+    return (
+        f"{subject.format(listed(columns))} '{dataset.schema.target}' exactly. Unless that is "
+        "the law you are after, it is a leak: leave out what you will not know, with data.drop."
+    )

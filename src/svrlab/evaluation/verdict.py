@@ -1,0 +1,99 @@
+"""Which model to use, how sure that is, and how wrong it will be, in plain sentences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from svrlab.data.dataset import Dataset
+from svrlab.evaluation.assessment import Assessment
+from svrlab.evaluation.comparison import Evidence, compare_nested, compare_on_test
+from svrlab.evaluation.summary import Comparison, ModelSummary, Verdict
+from svrlab.models.catalogue import WITH_TUBE
+from svrlab.search.selection import Array
+from svrlab.training.fitting import Fit, judge_for, splitter_for
+
+
+def weigh_evidence(
+    winner: Fit, assessed: Mapping[str, Assessment], nested: Mapping[str, Array], dataset: Dataset
+) -> tuple[Evidence, str]:
+    """The comparisons with the winner, and what they rest on."""
+    recipe, split = winner.recipe, winner.split
+    splitter = splitter_for(recipe, dataset)
+    if split.label:
+        return Evidence({}, []), f"no honest comparison: the scores are {split.label}"
+    if len(split.test):
+        judge = replace(judge_for(recipe, dataset, [(split.train, split.test)]), pooled=True)
+        predictions = {
+            name: assessment.rows["prediction"].loc[split.test].to_numpy()
+            for name, assessment in assessed.items()
+        }
+        units = splitter.independent_units(split.test)
+        basis = f"paired differences on {len(split.test):,} test rows"
+        if dataset.group is not None or dataset.time is not None:
+            kind = "groups" if dataset.group is not None else "blocks of time"
+            basis += f", resampled as {len(np.unique(units)):,} {kind}"
+        return compare_on_test(predictions, recipe.name, judge, units, recipe.seed), basis
+    if recipe.name not in nested:
+        return Evidence({}, []), "no honest comparison: there are no test rows and no nested folds"
+    outer = splitter.k_folds(split.train)
+    judge = replace(judge_for(recipe, dataset, outer), pooled=True)
+    held_to_train = float(np.mean([len(held) / len(train) for train, held in outer]))
+    basis = f"nested cross-validation over {len(outer)} outer folds"
+    return compare_nested(nested, recipe.name, judge, held_to_train), basis
+
+
+def state_verdict(
+    best: ModelSummary,
+    models: Mapping[str, ModelSummary],
+    comparisons: list[Comparison],
+    basis: str,
+    unit: str | None,
+    law: str | None,
+) -> Verdict:
+    sentences = [law] if law else []
+    label = f" ({', '.join(best.labels)})" if best.labels else ""
+    behind = [c.model for c in comparisons if c.different and c.difference > 0]
+    ahead = [c.model for c in comparisons if c.different and c.difference <= 0]
+    level = [c.model for c in comparisons if not c.different]
+    if len(models) == 1:
+        sentences.append(f"{best.name}{label} was the only model fitted.")
+    elif not comparisons:
+        sentences.append(f"{best.name}{label} scores best, but there is {basis}.")
+    elif not ahead and not level:
+        sentences.append(f"Use {best.name}{label}: it is clearly better than {listed(behind)}.")
+    else:
+        sentences.append(f"{best.name}{label} won the cross-validation.")
+        if ahead:
+            sentences.append(f"On rows that tuned no model, {listed(ahead)} did clearly better.")
+        if level:
+            sentences.append(f"There is no clear difference between it and {listed(level, 'or')}.")
+        if behind:
+            sentences.append(f"It is clearly better than {listed(behind)}.")
+
+    svrs = [name for name, model in models.items() if model.estimator in WITH_TUBE]
+    if svrs and best.name not in svrs:
+        lost = all(name in behind for name in svrs)
+        sentences.append("SVR loses here." if lost else "SVR does not win here.")
+    sentences.append(_expected_error(best, f" {unit}" if unit else ""))
+    return Verdict(text=" ".join(filter(None, sentences)), basis=basis, comparisons=comparisons)
+
+
+def _expected_error(best: ModelSummary, unit: str) -> str:
+    scores = best.test or best.nested
+    if scores is None or best.cv is None:
+        return ""
+    text = f"On new rows, expect it to be off by {_amount(scores.mae)}{unit} on average"
+    if best.intervals:
+        reach = _amount(best.intervals.width / 2)
+        text += f", and within {reach}{unit} about {best.intervals.level:.0%} of the time"
+    return text + "."
+
+
+def _amount(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if 1000 <= rounded < 1e15 else f"{rounded:g}"
+
+
+def listed(names: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]

@@ -1,0 +1,95 @@
+"""Measure the trained models, compare them, and say what needs attention."""
+
+import pandas as pd
+
+from svrlab.config.experiment import Experiment
+from svrlab.data.dataset import Dataset
+from svrlab.evaluation import explanation
+from svrlab.evaluation.assessment import assess, search_table
+from svrlab.evaluation.diagnostics import diagnose_model, diagnose_run, exact_law
+from svrlab.evaluation.metrics import as_scores
+from svrlab.evaluation.probes import probe_points
+from svrlab.evaluation.results import Results
+from svrlab.evaluation.summary import Notice, Summary
+from svrlab.evaluation.verdict import state_verdict, weigh_evidence
+from svrlab.stages.train import Training
+from svrlab.training.fitting import judge_for, splitter_for
+
+
+def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Results:
+    fits, best, level = training.fits, training.shipped.name, experiment.interval_level
+    winner = fits[best]
+    split, splitter = winner.split, splitter_for(winner.recipe, dataset)
+    probes = probe_points(experiment.probes, dataset.schema)
+    assessed = {name: assess(fit, dataset, probes, level) for name, fit in fits.items()}
+
+    ranked = sorted(
+        (name for name, fit in fits.items() if fit.recipe.competes),
+        key=lambda name: (name != best, fits[name].search.winner.loss),
+    )
+    nested = {name: training.nested[name] for name in ranked if name in training.nested}
+    evidence, basis = weigh_evidence(winner, {n: assessed[n] for n in ranked}, nested, dataset)
+    outer = judge_for(winner.recipe, dataset, splitter.k_folds(split.train)) if nested else None
+    models = {
+        name: assessed[name].summary.model_copy(
+            update={
+                "estimate": evidence.estimates.get(name),
+                "nested": as_scores(outer.scores(nested[name]))
+                if outer and name in nested
+                else None,
+            }
+        )
+        for name in ranked
+    }
+    variants = {name: assessed[name].summary for name in fits if name not in models}
+
+    law = exact_law(dataset, split.train, winner.model.categorical)
+    notices = [Notice(text=text) for text in diagnose_run(models[best], dataset, splitter, level)]
+    for name in [*models, *variants]:
+        notices += [Notice(text=t, model=name) for t in diagnose_model(fits[name], assessed[name])]
+    data = experiment.data
+    summary = Summary(
+        name=experiment.name,
+        description=experiment.description,
+        credit=data.credit,
+        target=dataset.schema.target,
+        unit=data.unit,
+        tolerance=data.tolerance,
+        n_rows=len(dataset.y),
+        n_train=len(split.train),
+        n_test=len(split.test),
+        validation=split.description,
+        metric=experiment.validation.metric,
+        best=best,
+        verdict=state_verdict(models[best], models, evidence.comparisons, basis, data.unit, law),
+        models=models,
+        variants=variants,
+        skipped=training.skipped,
+        notices=notices,
+        columns=list(dataset.schema.notes),
+        pins=training.pins,
+        pin_source=experiment.expect.source,
+        data_hash=dataset.fingerprint,
+    )
+
+    rows = {name: assessment.rows for name, assessment in assessed.items()}
+    feature = explanation.only_feature(dataset)
+    curves, importance, dependence = {}, None, {}
+    if feature is None:
+        importance = explanation.permutation_importance(winner, dataset)
+        dependence = explanation.partial_dependence(winner, dataset, importance)
+    else:
+        curves = {n: explanation.curve(fits[n], assessed[n], dataset, probes) for n in fits}
+        rows = {name: frame.assign(x=dataset.X[frame.index, 0]) for name, frame in rows.items()}
+    return Results(
+        summary=summary,
+        rows={name: frame.reset_index(drop=True) for name, frame in rows.items()},
+        searches={name: search_table(fit) for name, fit in fits.items()},
+        feature=feature,
+        curves=curves,
+        probe_x=probes.X[:, 0].tolist() if feature else [],
+        importance=importance,
+        dependence=dependence,
+        learning_curve=pd.DataFrame(training.learning_curve) if training.learning_curve else None,
+        robustness=pd.DataFrame(training.robustness) if training.robustness else None,
+    )

@@ -1,0 +1,107 @@
+"""From a recipe to an unfitted model and its grid, refusing what could not work."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from sklearn.base import clone
+
+from svrlab.config.model import AUTO, Preprocess
+from svrlab.errors import SvrlabError, suggest
+from svrlab.models.catalogue import WITH_EPSILON, make_regressor, parameter_keys, with_params
+from svrlab.models.table_model import TableModel
+from svrlab.search.axes import Ladder, automatic_ladders
+from svrlab.search.grid import Grid
+from svrlab.search.selection import Array
+from svrlab.training.recipes import Recipe
+
+_MOST_CELLS = 20_000
+
+
+def estimator_for(recipe: Recipe, n_rows: int) -> str:
+    limit = recipe.spec.approximate_above
+    return "ApproximateSVR" if limit is not None and n_rows > limit else recipe.spec.estimator
+
+
+def build_model(recipe: Recipe, categorical: tuple[int, ...], n_rows: int) -> TableModel:
+    regressor = make_regressor(estimator_for(recipe, n_rows), recipe.solver)
+    if "random_state" in regressor.get_params():
+        regressor.set_params(random_state=recipe.seed)
+    tolerance = recipe.tolerance if _tolerance_sets_epsilon(recipe) else None
+    model = TableModel(regressor, categorical, **dict(recipe.preprocess), tolerance=tolerance)
+    # The approximate SVR has no use for the exact one's `kernel` or `cache_size`.
+    known = parameter_keys(model)
+    return with_params(model, {k: v for k, v in recipe.spec.params.items() if k in known})
+
+
+def build_grid(recipe: Recipe, model: TableModel, X: Array, y: Array) -> Grid:
+    axes: dict[str, Ladder | list[Any]] = {}
+    ladders: dict[str, Ladder] = {}
+    for name, axis in recipe.spec.grid.items():
+        if not isinstance(axis, str):
+            axes[name] = axis
+        elif name not in recipe.spec.params and not (name == "epsilon" and model.tolerance):
+            ladders = ladders or automatic_ladders(model, X, y)
+            if name not in ladders:
+                raise SvrlabError(
+                    f"{recipe.key}.grid.{name}: has no automatic values. Give a list of them."
+                )
+            axes[name] = ladders[name]
+    return Grid(axes)
+
+
+def check_recipe(recipe: Recipe) -> None:
+    """Needs no data, so that a mistake is refused before any work."""
+    try:
+        model = TableModel(make_regressor(recipe.spec.estimator))
+    except SvrlabError as error:
+        raise SvrlabError(f"{recipe.key}.estimator: {error}") from None
+    spec = recipe.spec
+    given = [("params", name, [value]) for name, value in spec.params.items()]
+    given += [("grid", name, [] if axis == AUTO else axis) for name, axis in spec.grid.items()]
+    keys = parameter_keys(model)
+    for section, name, values in given:
+        where = f"{recipe.key}.{name}" if recipe.study else f"{recipe.key}.{section}.{name}"
+        if name not in keys:
+            raise SvrlabError(f"{where}: unknown key. {suggest(name, keys)}")
+        for value in values:
+            _check_value(model, name, value, where)
+
+    if spec.approximate_above and (spec.estimator, spec.params.get("kernel", "rbf")) != (
+        "SVR",
+        "rbf",
+    ):
+        raise SvrlabError(f"{recipe.key}.approximate_above: applies to the RBF SVR only.")
+    transforms = [recipe.preprocess.target_transform]
+    transforms += [v for _, name, values in given if name == "target_transform" for v in values]
+    if _tolerance_sets_epsilon(recipe) and set(transforms) != {"none"}:
+        raise SvrlabError(
+            f"{recipe.key}: data.tolerance fixes the tube in the target's units, which rules out "
+            "a target_transform. Drop one of them, or give this model a list of epsilons."
+        )
+    sample = np.eye(3)
+    n_cells = build_grid(recipe, build_model(recipe, (), 0), sample, sample[0] + 1).first_size()
+    if n_cells > _MOST_CELLS:
+        raise SvrlabError(
+            f"{recipe.key}.grid: {n_cells:,} cells, and the limit is {_MOST_CELLS:,}. "
+            "Set an axis to 'auto' to have it searched in a few steps."
+        )
+
+
+def _check_value(model: TableModel, name: str, value: Any, where: str) -> None:
+    try:
+        if name in Preprocess.model_fields:
+            Preprocess.model_validate({name: value}, strict=True)
+        else:
+            with_params(clone(model), {name: value}).regressor._validate_params()
+    except ValidationError as error:
+        raise SvrlabError(f"{where}: {error.errors()[0]['msg']}, not {value!r}.") from None
+    except ValueError as error:
+        raise SvrlabError(f"{where}: {error}") from None
+
+
+def _tolerance_sets_epsilon(recipe: Recipe) -> bool:
+    """An epsilon that the config spells out comes first."""
+    spec = recipe.spec
+    is_open = "epsilon" not in spec.params and spec.grid.get("epsilon", AUTO) == AUTO
+    return recipe.tolerance is not None and spec.estimator in WITH_EPSILON and is_open

@@ -1,0 +1,103 @@
+"""Tune one recipe on a split, and refit the chosen cell."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from svrlab.data.dataset import Dataset
+from svrlab.data.splits import Rows, Split, Splitter
+from svrlab.models.catalogue import with_params
+from svrlab.models.table_model import TableModel
+from svrlab.search.execution import Execution
+from svrlab.search.selection import Array, Judge
+from svrlab.search.threads import single_threaded_blas
+from svrlab.search.tuning import Fold, Problem, Search, UnfittableError, tune
+from svrlab.training.building import build_grid, build_model, estimator_for
+from svrlab.training.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A recipe, tuned and then fitted on the training rows."""
+
+    recipe: Recipe
+    split: Split
+    search: Search
+    model: TableModel
+
+    @property
+    def estimator(self) -> str:
+        return estimator_for(self.recipe, len(self.split.train))
+
+    @property
+    def labels(self) -> list[str]:
+        labels = [self.split.label] if self.split.label else []
+        labels += ["approximate"] if self.estimator == "ApproximateSVR" else []
+        return labels + (["partial"] if self.search.partial else [])
+
+
+def splitter_for(recipe: Recipe, dataset: Dataset) -> Splitter:
+    return Splitter(dataset, recipe.validation, recipe.seed)
+
+
+def weights(dataset: Dataset, rows: Rows) -> Array | None:
+    return None if dataset.weight is None else dataset.weight[rows]
+
+
+def judge_for(recipe: Recipe, dataset: Dataset, folds: list[Fold]) -> Judge:
+    rows = np.concatenate([held for _, held in folds])
+    sizes = [len(held) for _, held in folds]
+    rules = recipe.validation
+    return Judge(
+        dataset.y[rows], weights(dataset, rows), sizes, rules.metric, recipe.tolerance, rules.pooled
+    )
+
+
+def fit_recipe(recipe: Recipe, dataset: Dataset, split: Split, execution: Execution) -> Fit:
+    """Raises `UnfittableError` if this model cannot be fitted to these rows."""
+    spec, train = recipe.spec, split.train
+    if spec.max_rows is not None and len(train) > spec.max_rows:
+        raise UnfittableError(
+            f"it is too slow for {len(train):,} training rows; "
+            f"{recipe.key}.max_rows is {spec.max_rows:,}"
+        )
+    features = dataset.schema.features
+    categorical = tuple(j for j, feature in enumerate(features) if feature.levels is not None)
+    model = build_model(recipe, categorical, len(train))
+    if dataset.weight is not None and not has_fit_parameter(model.regressor, "sample_weight"):
+        raise UnfittableError(f"{spec.estimator} cannot take the weights of data.weight")
+
+    try:
+        grid = build_grid(recipe, model, dataset.X[train], dataset.y[train])
+    except ValueError as error:  # the preprocessing, such as the log of a negative target
+        raise UnfittableError(str(error)) from None
+    judge = judge_for(recipe, dataset, split.folds)
+    search = tune(
+        Problem(model, grid, dataset.X, dataset.y, dataset.weight, split.folds, judge),
+        execution,
+        narrow=recipe.narrow,
+        one_standard_error=recipe.validation.one_standard_error,
+        seed=recipe.seed,
+    )
+    return Fit(recipe, split, search, refit(model, dataset, train, execution, search.winner.cell))
+
+
+def refit(
+    model: TableModel,
+    dataset: Dataset,
+    rows: Rows,
+    execution: Execution,
+    params: dict[str, Any] | None = None,
+) -> TableModel:
+    """A fresh copy of `model`, fitted to these rows."""
+    fresh = with_params(clone(model), params or {})
+    try:
+        with single_threaded_blas():  # its threads would change the last digits
+            return fresh.fit(
+                dataset.X[rows], dataset.y[rows], weights(dataset, rows), execution.resources()
+            )
+    except (ValueError, ArithmeticError, MemoryError) as error:
+        raise UnfittableError(f"its final fit failed: {error}") from error
