@@ -1,0 +1,1 @@
+"""The figures of a run. Each appears when the results hold its data."""

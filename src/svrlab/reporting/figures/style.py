@@ -1,0 +1,108 @@
+"""Fonts and colours."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.font_manager import fontManager
+
+from svrlab.evaluation.summary import Summary
+
+INK = "#1c2733"
+GREY = "#9ba4ad"
+SHADE = "#eef0f2"
+FONT_SIZE = 9
+
+# Okabe and Ito's colours, less their yellow, which is faint on white; then two of Paul Tol's.
+BLUE, VERMILION, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
+_PALETTE = (BLUE, VERMILION, GREEN, PINK, "#e69f00", "#56b4e9", "#332288", "#882255")
+_USUAL_COLOURS = {
+    "svr_rbf": BLUE,
+    "svr_linear": GREEN,
+    "polynomial": VERMILION,
+    "ols": PINK,
+    "mean": "#4d4d4d",
+}
+DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vP"
+
+# Matplotlib's own font lacks the scripts of Asia. These come with Linux, macOS or Windows.
+_OTHER_SCRIPTS = (
+    "Noto Sans CJK JP",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+    "Noto Sans Devanagari",
+    "Noto Sans Thai",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Nirmala UI",
+    "Leelawadee UI",
+)
+
+_SETTINGS: dict[str, Any] = {
+    "font.size": FONT_SIZE,
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": FONT_SIZE,
+    "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # a fixed place spares a pass that measures every tick
+    "grid.color": "#e8ebee",
+    "xtick.color": "#55626f",
+    "ytick.color": "#55626f",
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 4,
+    "ytick.major.pad": 4,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 5,
+    "legend.frameon": False,
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """The same look whatever the user's own Matplotlib settings are."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
+    with (
+        matplotlib.style.context(["default", _SETTINGS | {"font.family": fonts}]),
+        warnings.catch_warnings(),
+    ):
+        # With no font for a script, Matplotlib draws boxes and warns once for each character.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def colour(summary: Summary, name: str) -> str:
+    """A model's colour in every figure of a run; the default models keep theirs between runs."""
+    if name in _USUAL_COLOURS:
+        return _USUAL_COLOURS[name]
+    if name in summary.models:
+        taken = {_USUAL_COLOURS.get(other) for other in summary.models}
+        free = [candidate for candidate in _PALETTE if candidate not in taken]
+        return free[sorted(summary.models.keys() - _USUAL_COLOURS).index(name) % len(free)]
+    named = [other for other, model in summary.variants.items() if not model.setting]
+    return _PALETTE[named.index(name) % len(_PALETTE)] if name in named else BLUE
+
+
+def dashes(summary: Summary, name: str) -> str:
+    """Tells lines apart without colour."""
+    return DASHES[_place(summary, name) % len(DASHES)]
+
+
+def marker(summary: Summary, name: str) -> str:
+    return _MARKERS[_place(summary, name) % len(_MARKERS)]
+
+
+def _place(summary: Summary, name: str) -> int:
+    return list(summary.models if name in summary.models else summary.variants).index(name)
