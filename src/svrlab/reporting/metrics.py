@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from svrlab.evaluation.summary import ModelSummary, Summary
@@ -11,14 +11,14 @@ from svrlab.evaluation.summary import ModelSummary, Summary
 _DIGITS = 10
 
 
-def rounded(value: Any) -> Any:
-    """Nested values with every float rounded, and None for those that JSON cannot hold."""
+def rounded(value: Any, otherwise: Callable[[float], Any] = lambda _: None) -> Any:
+    """Nested values with every float rounded, and `otherwise` for those that JSON cannot hold."""
     if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
+        return {key: rounded(item, otherwise) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [rounded(item) for item in value]
+        return [rounded(item, otherwise) for item in value]
     if isinstance(value, float):
-        return float(f"{value:.{_DIGITS}g}") + 0.0 if math.isfinite(value) else None
+        return float(f"{value:.{_DIGITS}g}") + 0.0 if math.isfinite(value) else otherwise(value)
     return value
 
 
@@ -26,11 +26,12 @@ def metrics_json(summary: Summary) -> str:
     content: dict[str, Any] = {"best": summary.best}
     for group, models in (("models", summary.models), ("variants", summary.variants)):
         content[group] = {name: _entry(model) for name, model in models.items()}
-    return _json(content)
+    return _json(rounded(content))
 
 
 def summary_json(summary: Summary) -> str:
-    return _json(summary.model_dump())
+    # As text, "nan" and "inf" are strict JSON, and `Summary` still reads them back as numbers.
+    return _json(rounded(summary.model_dump(), otherwise=str))
 
 
 def flat_metrics(model: ModelSummary) -> dict[str, float]:
@@ -77,4 +78,4 @@ def _flatten(measures: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def _json(content: dict[str, Any]) -> str:
-    return json.dumps(rounded(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n"

@@ -58,7 +58,7 @@ def model_line(axes: Axes, x: Any, y: Any, summary: Summary, name: str, **more: 
         "ls": style.dashes(summary, name),
         "label": label,
     }
-    axes.plot(x, y, **(look | more))
+    axes.plot(x, y, zorder=3, **look, **more)
 
 
 def tube_name(model: ModelSummary, summary: Summary) -> str:

@@ -25,7 +25,7 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
     summary, cells = results.summary, _ranked_cells(results, model)
     sizes = {name: len(_values(cells[name])) for name in model.searched}
     names = [name for name, size in sizes.items() if size > 1]
-    if not names or not cells["usable"].any():
+    if not names or not cells["usable"].any() or (names == ["C"] and _has_tolerance_figure(model)):
         return None
     names.sort(key=lambda name: (name not in _FIRST_AXES, -sizes[name]))
     shown, hidden = sorted(names[:2]), names[2:]
@@ -49,7 +49,7 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
 def tolerance(results: Results, model: ModelSummary) -> Picture | None:
     """The share within tolerance and MAE against C, for a model chosen on that share."""
     summary = results.summary
-    if model.metric != "within_tolerance" or "C" not in model.searched:
+    if not _has_tolerance_figure(model):
         return None
     cells = _ranked_cells(results, model)
     if not cells["usable"].any():
@@ -66,6 +66,10 @@ def tolerance(results: Results, model: ModelSummary) -> Picture | None:
         model.name,
         leading=model.name == summary.best,
     )
+
+
+def _has_tolerance_figure(model: ModelSummary) -> bool:
+    return model.metric == "within_tolerance" and "C" in model.searched
 
 
 def _within(summary: Summary) -> str:

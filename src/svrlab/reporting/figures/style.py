@@ -17,7 +17,7 @@ FONT_SIZE = 9
 
 # Okabe and Ito's colours, less their yellow, which is faint on white; then two of Paul Tol's.
 BLUE, VERMILION, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
-_PALETTE = (BLUE, VERMILION, GREEN, PINK, "#e69f00", "#56b4e9", "#332288", "#882255")
+_PALETTE = (BLUE, VERMILION, GREEN, PINK, "#56b4e9", "#882255", "#e69f00", "#332288")
 _USUAL_COLOURS = {
     "svr_rbf": BLUE,
     "svr_linear": GREEN,
@@ -91,8 +91,17 @@ def colour(summary: Summary, name: str) -> str:
         taken = {_USUAL_COLOURS.get(other) for other in summary.models}
         free = [candidate for candidate in _PALETTE if candidate not in taken]
         return free[sorted(summary.models.keys() - _USUAL_COLOURS).index(name) % len(free)]
-    named = [other for other, model in summary.variants.items() if not model.setting]
-    return _PALETTE[named.index(name) % len(_PALETTE)] if name in named else BLUE
+    # From the other end of the palette, so that a variant is not taken for a compared model.
+    return _PALETTE[-1 - _place(summary, name) % len(_PALETTE)]
+
+
+def prominent_variants(summary: Summary) -> list[str]:
+    """The variants that are drawn outside a study's own figure."""
+    return [
+        name
+        for name, model in summary.variants.items()
+        if not model.setting or model.setting.is_base
+    ]
 
 
 def dashes(summary: Summary, name: str) -> str:
@@ -105,4 +114,6 @@ def marker(summary: Summary, name: str) -> str:
 
 
 def _place(summary: Summary, name: str) -> int:
-    return list(summary.models if name in summary.models else summary.variants).index(name)
+    return (list(summary.models) if name in summary.models else prominent_variants(summary)).index(
+        name
+    )
