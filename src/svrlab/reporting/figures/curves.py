@@ -42,15 +42,16 @@ def variants(results: Results) -> Picture | None:
         return sheet.finish("variants.png", title, caption, leading=True)
 
     tube = f"±{wording.amount(summary.tolerance, summary)}"
-    sheet = Sheet(f"{title}, and the rows within {tube} of each", height=2.4)
+    sheet = Sheet(f"{title}, and the share of rows within {tube} of each", height=2.4)
     for name in names:
         model, curve = summary.variants[name], marks.in_range(results, name)
         share = wording.percent(wording.headline(model).scores.within_tolerance)
-        axes = marks.feature_panel(sheet, results, name, f"{name}: {share} {wording.basis(model)}")
+        axes = marks.feature_panel(sheet, results, name, f"{share}: {wording.labelled(model)}")
         _draw_lines(axes, results, names, stressed=name)
         low, high = curve["prediction"] - summary.tolerance, curve["prediction"] + summary.tolerance
         marks.band(axes, curve["x"], low, high, style.colour(summary, name))
     caption += f" A row inside a band is predicted to within {tube}."
+    caption += " Each share is counted on the variant's test rows, if it has any."
     return sheet.finish("variants.png", title, caption, leading=True)
 
 

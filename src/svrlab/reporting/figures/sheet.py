@@ -23,7 +23,7 @@ from svrlab.reporting import wording
 from svrlab.reporting.figures import ticks
 from svrlab.reporting.figures.style import FONT_SIZE
 
-DPI = 120
+DPI = 150
 _PAGE_DPI = 100  # an image is shown a little smaller than it is drawn, which keeps it sharp
 
 _NO_LABEL = ("_child", "_nolegend_")  # what Matplotlib calls an artist without one
@@ -76,7 +76,7 @@ class Sheet:
         axes = self._figure.add_axes((0, 0, 1, 1))
         axes.set_xlabel(self._fit(x, self._width, lines=2))
         axes.set_ylabel(self._fit(y, self._height, lines=2))
-        axes.set_title(self._fit(title, self._width, bold=True))
+        axes.set_title(self._fit(title, self._width, lines=2, bold=True))
         self._panels.append(axes)
         return axes
 
@@ -126,9 +126,9 @@ class Sheet:
         tops: dict[Axes, float] = {}
         legends = []
         for row in rows:
-            depth += 0.24 * any(axes.get_title("left") for axes in row)
+            depth += 0.21 * max(_line_count(axes.get_title("left")) for axes in row)
             tops |= dict.fromkeys(row, depth)
-            depth += self._height + 0.32 + _LINE * max(_line_count(a.get_xlabel()) for a in row)
+            depth += self._height + 0.36 + _LINE * max(_line_count(a.get_xlabel()) for a in row)
             if self._legend_per_panel:
                 own = [
                     (self._legend([a], self._width), x) for a, x in zip(row, lefts, strict=False)

@@ -1,5 +1,6 @@
 """Fonts and colours."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,13 +75,19 @@ def house_style() -> Iterator[None]:
     """The same look whatever the user's own Matplotlib settings are."""
     installed = {font.name for font in fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
+    font_log = logging.getLogger("matplotlib.font_manager")
     with (
         matplotlib.style.context(["default", _SETTINGS | {"font.family": fonts}]),
         warnings.catch_warnings(),
     ):
         # With no font for a script, Matplotlib draws boxes and warns once for each character.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
+        # It also logs each font that has no bold face, whether or not that font is used.
+        font_log.addFilter(_is_error)
+        try:
+            yield
+        finally:
+            font_log.removeFilter(_is_error)
 
 
 def colour(summary: Summary, name: str) -> str:
@@ -111,6 +118,10 @@ def dashes(summary: Summary, name: str) -> str:
 
 def marker(summary: Summary, name: str) -> str:
     return _MARKERS[_place(summary, name) % len(_MARKERS)]
+
+
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
 
 
 def _place(summary: Summary, name: str) -> int:
