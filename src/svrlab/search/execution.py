@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from joblib import cpu_count
-
 from svrlab.errors import SvrlabError
-from svrlab.solver.resources import Resources, default_memory_bytes
+from svrlab.solver.resources import Resources, default_memory_bytes, default_threads
 
 
 class Progress(Protocol):
@@ -38,7 +36,7 @@ class Execution:
         """The whole budget and all threads, for a single refit, which has no deadline."""
         if self.n_jobs == 0:
             raise SvrlabError("n_jobs cannot be 0. Give a number of threads, or -1 for all cores.")
-        threads = self.n_jobs if self.n_jobs > 0 else max(1, cpu_count() + 1 + self.n_jobs)
+        threads = self.n_jobs if self.n_jobs > 0 else max(1, default_threads() + 1 + self.n_jobs)
         return Resources(self.memory_bytes or default_memory_bytes(), threads)
 
     def is_overdue(self) -> bool:

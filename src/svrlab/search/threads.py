@@ -141,8 +141,9 @@ class _Crew(Generic[T, Result]):
             left = len(self._waiting)
             if left == 0:
                 raise Abandoned
-            if left == self._tail:
+            if left == self._tail and self._execution.deadline is None:
                 # Costs are known by now. Ending on the cheap paths leaves few cores idle.
+                # Against the clock, the caller's order says what matters most.
                 self._waiting = deque(sorted(self._waiting, key=self._cost, reverse=True))
             task = self._waiting.popleft()
         # The paths of an incomplete last round share the cores that it leaves over.
