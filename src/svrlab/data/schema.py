@@ -1,6 +1,10 @@
 """How raw columns become features: decided once, in training, and stored with the model."""
 
+from typing import Literal
+
 from pydantic import BaseModel
+
+DatePart = Literal["trend", "year sin", "year cos", "weekday", "hour sin", "hour cos"]
 
 
 class Feature(BaseModel, frozen=True):
@@ -9,6 +13,9 @@ class Feature(BaseModel, frozen=True):
     name: str
     column: str  # the user's column; a date gives several features
     levels: tuple[str, ...] | None = None  # None for a number
+    pooled: tuple[str, ...] = ()  # rare values, which share the last level
+    part: DatePart | None = None  # of a date
+    unit: str = ""  # as written beside the numbers in the training table
 
 
 class ColumnNote(BaseModel, frozen=True):
@@ -23,3 +30,9 @@ class Schema(BaseModel, frozen=True):
     target: str
     features: tuple[Feature, ...]
     notes: tuple[ColumnNote, ...]
+    na_values: tuple[str, ...] = ()  # the user's own marks for a blank, which new rows may use too
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that new rows must have."""
+        return list(dict.fromkeys(feature.column for feature in self.features))

@@ -1,0 +1,165 @@
+"""Predictions for a whole file, in bounded memory."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count as count_up
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from svrlab.config.data import ReadOptions
+from svrlab.data.encoding import Surprises, encode_table, with_training_blanks
+from svrlab.data.files import Request, existing_file
+from svrlab.data.numbers import parse_numbers
+from svrlab.data.reading import read_batches
+from svrlab.data.rows import summary_rows
+from svrlab.data.table import Table, count, fold, quote
+from svrlab.errors import SvrlabError
+from svrlab.evaluation.metrics import score
+from svrlab.evaluation.summary import Scores
+from svrlab.prediction.predictor import OUTPUT_COLUMNS, Predictor
+from svrlab.prediction.replacement import replacing
+from svrlab.prediction.writers import Output, check_format, write_outputs
+
+
+@dataclass(frozen=True)
+class PredictionReport:
+    rows: int
+    out_of_range: int  # how many rows
+    level: float
+    notices: tuple[str, ...]
+    # Where the file has the target: on the rows that have a value of it.
+    scored_rows: int = 0
+    scores: Scores | None = None
+    coverage: float | None = None  # None too if there are no intervals
+
+
+def predict_file(
+    predictor: Predictor,
+    table: Path,
+    out: Path | None,
+    *,
+    level: float | None = None,
+    options: ReadOptions | None = None,
+) -> PredictionReport:
+    """Write the rows of `table` with their predictions to `out`, or as CSV to standard output."""
+    level = predictor.checked_level(level)
+    path = existing_file(str(table))
+    if out is not None:
+        out = out.expanduser()
+        check_format(out)
+        if out.exists() and out.samefile(path):
+            raise SvrlabError(f"{out} is the input, which is never replaced. Name another file.")
+    request = Request(path, str(table), options or ReadOptions(), predictor.schema.columns, False)
+    with TemporaryFile() as pairs:
+        job = _Job(predictor, level, pairs)
+        outputs = job.outputs(read_batches(request))
+        if out is None:
+            sys.stdout.flush()
+            write_outputs(outputs, sys.stdout.buffer, None)
+            sys.stdout.buffer.flush()
+        else:
+            with replacing(out) as stream:
+                write_outputs(outputs, stream, out)
+        return job.report(request.notices)
+
+
+@dataclass
+class _Job:
+    """What adds up over the batches."""
+
+    predictor: Predictor
+    level: float
+    pairs: IO[bytes]  # actual and predicted values, kept on disk until they are scored
+    rows: int = 0
+    outside: int = 0
+    scored: int = 0
+    covered: int = 0
+    scoring: bool = True
+    surprises: Surprises = field(default_factory=Surprises)
+    notices: list[str] = field(default_factory=list)
+
+    def outputs(self, batches: Iterator[Table]) -> Iterator[Output]:
+        schema = self.predictor.schema
+        table: Table | None = next(batches)
+        header: list[str] = []
+        while table is not None:
+            table, following = with_training_blanks(table, schema), next(batches, None)
+            header = header or [*table.header, *self._new_names(table)]
+            is_data = np.ones(len(table.cells), dtype=bool)
+            if following is None and (summary := summary_rows(table, None)).any():
+                is_data = ~summary
+                self.notices.append(
+                    f"{table.source}: no prediction for {table.locate(summary)}, "
+                    "which sums up the other rows."
+                )
+            data = table.take(is_data)
+            encoded = encode_table(schema, data)
+            added = self.predictor.predict_encoded(encoded, self.level).set_axis(data.cells.index)
+            self.rows += len(added)
+            self.outside += int(added["out_of_range"].sum())
+            self.surprises.add(encoded.surprises)
+            self._compare(data, added)
+            added = added.reindex(table.cells.index)
+            yield Output(table, header, added.astype({"out_of_range": "boolean"}))
+            table = following
+
+    def _new_names(self, table: Table) -> list[str]:
+        """The added columns' names, numbered if the input has any of them already."""
+        taken = set(map(fold, table.names))
+        endings = ("" if n == 1 else f"_{n}" for n in count_up(1))
+        ending = next(e for e in endings if taken.isdisjoint(name + e for name in OUTPUT_COLUMNS))
+        names = [name + ending for name in OUTPUT_COLUMNS]
+        if ending:
+            self.notices.append(
+                f"{table.source} already has a column of predictions or bounds, which is kept. "
+                f"The new columns are {', '.join(names)}."
+            )
+        return names
+
+    def _compare(self, table: Table, added: pd.DataFrame) -> None:
+        schema = self.predictor.schema
+        try:
+            position = table.find(schema.target) if self.scoring else None
+            if position is None or table.names[position] in schema.columns:
+                return
+            actual = parse_numbers(table.column(position)).checked()
+        except SvrlabError as error:  # the predictions do not depend on the target
+            self.notices.append(f"The error on {quote(schema.target)} is not reported. {error}")
+            self.scoring = False
+            return
+        known = ~np.isnan(actual)
+        self.scored += int(known.sum())
+        self.covered += int(((added["lower"] <= actual) & (actual <= added["upper"])).sum())
+        self.pairs.write(np.column_stack([actual, added["prediction"]])[known].tobytes())
+
+    def report(self, reading_notices: list[str]) -> PredictionReport:
+        no_intervals = self.predictor.interval_notices(self.level)
+        notices = [*self.predictor.label_notices, *no_intervals, *reading_notices, *self.notices]
+        notices += self.surprises.notices
+        if self.outside:
+            notices.append(
+                f"Outside the range of the training data: {count(self.outside, 'row')}, marked in "
+                "out_of_range. Neither the prediction nor its interval is reliable there."
+            )
+        if not self.rows:
+            notices.append("The table has a header, but no rows.")
+        scored = self.scored if self.scoring else 0
+        scores = None
+        if scored:
+            self.pairs.seek(0)
+            actual, predicted = np.frombuffer(self.pairs.read()).reshape(-1, 2).T
+            scores = score(actual, predicted)
+        return PredictionReport(
+            rows=self.rows,
+            out_of_range=self.outside,
+            level=self.level,
+            notices=tuple(notices),
+            scored_rows=scored,
+            scores=scores,
+            coverage=self.covered / scored if scored and not no_intervals else None,
+        )

@@ -1,0 +1,123 @@
+"""Model files: a skops archive, plus a manifest that can be read without building any object."""
+
+import os
+import zipfile
+from importlib.metadata import version
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from svrlab.data.schema import Schema
+from svrlab.errors import SvrlabError
+from svrlab.prediction.predictor import Predictor
+from svrlab.prediction.replacement import replacing
+from svrlab.prediction.trusted import TRUSTED_TYPES
+
+FORMAT_VERSION = 1
+MODEL_FILE = "model.skops"
+_MANIFEST = "svrlab.json"
+
+
+class _Stamp(BaseModel):
+    """The part of the manifest that no format version will change."""
+
+    format: int
+    svrlab: str
+
+
+class _Manifest(_Stamp):
+    name: str
+    level: float
+    labels: tuple[str, ...]
+    table: Schema
+
+
+def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
+    import skops.io
+
+    manifest = _Manifest(
+        format=FORMAT_VERSION,
+        svrlab=version("svrlab"),
+        name=predictor.name,
+        level=predictor.level,
+        labels=predictor.labels,
+        table=predictor.schema,
+    )
+    fitted = {
+        "model": predictor.model,
+        "residuals": np.asarray(predictor.residuals, dtype=np.float64),
+        "ranges": np.asarray(predictor.ranges, dtype=np.float64),
+    }
+    contents = BytesIO()
+    try:
+        skops.io.dump(fitted, contents, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        with zipfile.ZipFile(contents, "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(_MANIFEST, manifest.model_dump_json(indent=1))
+        _restore(contents.getvalue(), manifest)
+    except Exception as error:  # skops passes on whatever an object's own methods raise
+        raise SvrlabError(
+            f"The model {predictor.name} cannot be saved, because it could not be loaded again: "
+            f"{_reason(error)}. Use another estimator, or other parameters."
+        ) from error
+    with replacing(Path(path)) as stream:
+        stream.write(contents.getbuffer())
+
+
+def load_model(path: str | os.PathLike[str]) -> Predictor:
+    """Open a model file, or the winner in a run's folder. No code from the file is run."""
+    file = Path(path).expanduser()
+    if file.is_dir():
+        file /= MODEL_FILE
+    if not file.is_file():
+        raise SvrlabError(f"{file}: no such file. Name a run's folder, or a .skops file from one.")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            text = archive.read(_MANIFEST)
+        stamp = _Stamp.model_validate_json(text)
+    except Exception as error:
+        raise SvrlabError(
+            f"{file} is not a svrlab model file, or is damaged: {_reason(error)}. "
+            "Name a run's folder, or a .skops file from one."
+        ) from error
+    if stamp.format > FORMAT_VERSION:
+        raise SvrlabError(
+            f"{file} has format {stamp.format}, from svrlab {stamp.svrlab}. This svrlab reads "
+            f"formats up to {FORMAT_VERSION}: upgrade it."
+        )
+    try:
+        return _restore(file.read_bytes(), _Manifest.model_validate_json(text))
+    except Exception as error:
+        raise SvrlabError(
+            f"{file} is damaged or was altered: {_reason(error)}. Copy it again, or retrain."
+        ) from error
+
+
+def _restore(contents: bytes, manifest: _Manifest) -> Predictor:
+    import skops.io
+    from skops.io.exceptions import UntrustedTypesFoundException
+
+    try:
+        fitted = skops.io.loads(contents, trusted=list(TRUSTED_TYPES))
+    except UntrustedTypesFoundException:
+        found = set(skops.io.get_untrusted_types(data=contents)) - TRUSTED_TYPES
+        raise ValueError(
+            f"it holds types that are not trusted ({', '.join(sorted(found))})"
+        ) from None
+    predictor = Predictor(
+        name=manifest.name,
+        schema=manifest.table,
+        model=fitted["model"],
+        residuals=fitted["residuals"],
+        ranges=fitted["ranges"],
+        level=manifest.level,
+        labels=manifest.labels,
+    )
+    # A model can be rebuilt and still lack something that it needs to predict.
+    predictor.model.predict(predictor.ranges[:1])
+    return predictor
+
+
+def _reason(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
