@@ -1,0 +1,3 @@
+from svrlab.cli import main
+
+main()

@@ -1,0 +1,101 @@
+"""Model files as MLflow models: logged so that they can be served, registered and fetched."""
+
+import json
+import shutil
+import zipfile
+from functools import cache
+from importlib.metadata import requires, version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mlflow.artifacts
+import mlflow.pyfunc
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModelOutput
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model, ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
+from packaging.requirements import Requirement
+
+from svrlab.data.schema import Schema as TableSchema
+from svrlab.errors import SvrlabError
+from svrlab.tracking.store import Store
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_NOT_FOR_SERVING = ("__pycache__", "reporting", "shipped", "stages")
+_NOT_REQUIRED_FOR_SERVING = {"dvc", "hydra-core", "omegaconf", "matplotlib", "jinja2"}
+_MODEL_FILE = "model.skops"
+
+
+def log_model(client: MlflowClient, experiment_id: str, run_id: str, model_file: Path) -> None:
+    """Log it as `runs:/<run_id>/model`, with svrlab's code, which pip could not find by name."""
+    model_id = client.create_logged_model(experiment_id, "model", run_id).model_id
+    with TemporaryDirectory() as scratch:
+        saved = Path(scratch, "model")
+        code = Path(scratch, "svrlab")
+        shutil.copytree(_PACKAGE, code, ignore=shutil.ignore_patterns(*_NOT_FOR_SERVING))
+        mlflow.pyfunc.save_model(
+            str(saved),
+            loader_module="svrlab.tracking.serving",
+            data_path=str(shutil.copyfile(model_file, Path(scratch, _MODEL_FILE))),
+            code_paths=[str(code)],
+            mlflow_model=Model(run_id=run_id, model_id=model_id, signature=_signature(model_file)),
+            pip_requirements=_requirements(),
+        )
+        client.log_model_artifacts(model_id, str(saved))
+    client.finalize_logged_model(model_id, "READY")
+    client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
+
+
+def register(client: MlflowClient, run_id: str, name: str) -> None:
+    """Make the run's model the next version of `name`, unless it is one already."""
+    if any(known.name == name for known in client.search_model_versions(f"run_id = '{run_id}'")):
+        return
+    try:
+        client.create_registered_model(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    outputs = client.get_run(run_id).outputs
+    assert outputs
+    model_id = outputs.model_outputs[0].model_id
+    client.create_model_version(name, f"models:/{model_id}", run_id, model_id=model_id)
+
+
+def download_model_file(uri: str, store: Store, folder: Path) -> Path:
+    """Fetch a logged model's file. The code that was logged with it is never run."""
+    if not store.configured_uri:
+        if not store.database.exists():
+            raise SvrlabError(
+                f"{uri}: there is no mlflow.db here. "
+                "Go to the project's folder, or set MLFLOW_TRACKING_URI."
+            )
+        store.follow_move()
+    mlflow.set_tracking_uri(store.uri)
+    try:
+        downloaded = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
+    except MlflowException as error:
+        raise SvrlabError(f"{uri}: {str(error).splitlines()[0]}") from None
+    if not (downloaded / "data" / _MODEL_FILE).is_file():
+        raise SvrlabError(f"{uri} is not a model that svrlab logged.")
+    return downloaded / "data" / _MODEL_FILE
+
+
+def _signature(model_file: Path) -> ModelSignature:
+    with zipfile.ZipFile(model_file) as archive:
+        table = TableSchema.model_validate(json.loads(archive.read("svrlab.json"))["table"])
+    # MLflow refuses whole numbers for a "double" column, and text for a date, so these are
+    # left to svrlab's reader. Categories are text, which keeps the zeros of a level like 007.
+    categories = {feature.column for feature in table.features if feature.levels}
+    inputs = [
+        ColSpec("string" if name in categories else AnyType(), name) for name in table.columns
+    ]
+    outputs = [ColSpec("double", name) for name in ("prediction", "lower", "upper")]
+    return ModelSignature(Schema([*inputs]), Schema([*outputs, ColSpec("boolean", "out_of_range")]))
+
+
+@cache
+def _requirements() -> list[str]:
+    declared = map(Requirement, requires("svrlab") or [])
+    names = {requirement.name for requirement in declared if requirement.marker is None}
+    return [f"{name}=={version(name)}" for name in sorted(names - _NOT_REQUIRED_FOR_SERVING)]
