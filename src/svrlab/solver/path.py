@@ -1,0 +1,149 @@
+"""Solves several problems on one kernel, each from a neighbour's answer, and checks them all."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from svrlab.solver.kernel_loops import Floats
+from svrlab.solver.kernels import KernelMatrix
+from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality
+from svrlab.solver.smo import P
+from svrlab.solver.solve import _TRACE, Scale, solve, work_limit
+
+_ORDER = P("ORDER", 0)
+
+_RESUMPTIONS = 2
+
+
+@dataclass(frozen=True)
+class Solution:
+    beta: Floats  # alpha - alpha*, one per training row
+    intercept: float
+    epsilon: float  # the tube's half-width
+    violation: float  # of the optimality conditions, from a fresh gradient
+    converged: bool
+    steps: int
+    seconds: float
+
+
+@np.errstate(over="ignore", invalid="ignore")  # the check reports what overflows
+def solve_path(
+    kernel: KernelMatrix, problems: Sequence[Problem], tol: float, max_steps: int | None = None
+) -> list[Solution]:
+    """Solve problems that differ only in C and in epsilon or nu. Answers are in the order given."""
+    target = problems[0].target
+    scale = Scale(float(target.std()) or 1.0, kernel.largest_entry())
+    if not np.isfinite(scale).all():
+        raise ValueError("The kernel or the target's variance is not finite. Scale X and y.")
+    limit = work_limit(len(target)) if max_steps is None else max_steps
+    points: dict[int, Iterate] = {}
+    steps, seconds = [0] * len(problems), [0.0] * len(problems)
+
+    def advance(index: int, start: Iterate) -> None:
+        began = time.perf_counter()
+        points[index], taken = solve(
+            kernel, problems[index], start, scale, tol, limit - steps[index]
+        )
+        steps[index] += taken
+        seconds[index] += time.perf_counter() - began
+        if _TRACE:
+            print(f"{seconds[index] * 1e3:.1f}ms")
+
+    for index, neighbour in _walk(problems):
+        if neighbour is None or not np.isfinite(points[neighbour].fitted).all():
+            start = Iterate(np.zeros_like(problems[index].lower), np.zeros_like(target))
+        else:
+            start = _rescaled(points[neighbour], problems[neighbour], problems[index])
+        advance(index, _with_totals(kernel, problems[index], start))
+
+    solutions: dict[int, Solution] = {}
+    unchecked = list(range(len(problems)))
+    for resumptions_left in range(_RESUMPTIONS, -1, -1):
+        fresh = fresh_fitted(kernel, [points[index].x for index in unchecked])
+        for index, fitted in zip(unchecked, fresh, strict=True):
+            point = Iterate(points[index].x, fitted)
+            solution = check(
+                problems[index], point, scale.attainable(tol, point.x), steps[index], seconds[index]
+            )
+            if solution.converged or steps[index] >= limit or not resumptions_left:
+                solutions[index] = solution
+            else:  # rounding made the running gradient drift
+                advance(index, point)
+        unchecked = [index for index in unchecked if index not in solutions]
+        if not unchecked:
+            break
+    return [solutions[index] for index in range(len(problems))]
+
+
+def fresh_fitted(kernel: KernelMatrix, answers: Sequence[Floats]) -> Floats:
+    """Kβ for every answer, in one pass over newly computed kernel rows."""
+    betas = np.array([x.sum(axis=0) for x in answers])
+    support = np.flatnonzero(betas.any(axis=0))
+    return kernel.multiply(support, betas.take(support, axis=1))
+
+
+def check(problem: Problem, point: Iterate, tol: float, steps: int, seconds: float) -> Solution:
+    """Judge a point by the bounds, the equalities and the optimality conditions alone."""
+    x, state = point.x, optimality(problem, point)
+    levels = state.levels.tolist()
+    return Solution(
+        beta=x.sum(axis=0),
+        intercept=(levels[0] + levels[-1]) / 2,
+        epsilon=max(problem.epsilon + (levels[0] - levels[-1]) / 2, 0.0),
+        violation=state.violation,
+        converged=is_feasible(problem, x) and bool(state.violation < tol),
+        steps=steps,
+        seconds=seconds,
+    )
+
+
+def _narrowness(problem: Problem) -> float:
+    """Nu up to a constant, or minus epsilon: it grows as the tube narrows."""
+    return problem.nu - problem.epsilon
+
+
+def _walk(problems: Sequence[Problem]) -> list[tuple[int, int | None]]:
+    """An order for the problems, each with the earlier one that it starts from."""
+    order = sorted(
+        range(len(problems)),
+        key=lambda i: (problems[i].C, _narrowness(problems[i]) * (-1 if _ORDER >= 2 else 1)),
+    )
+    walk: list[tuple[int, int | None]] = []
+    same_tube: dict[float, int] = {}
+    previous = None
+    for index in order:
+        tube = _narrowness(problems[index])
+        if _ORDER % 2 == 1 and previous is not None and problems[previous].C == problems[index].C:
+            walk.append((index, previous))
+        else:
+            walk.append((index, same_tube.get(tube, previous)))
+        same_tube[tube] = previous = index
+    return walk
+
+
+def _rescaled(point: Iterate, old: Problem, new: Problem) -> Iterate:
+    """Scaling with C keeps bounded rows on their bound, and the fitted values scale for free."""
+    ratio = new.C / old.C
+    x = np.clip(point.x * ratio, new.lower, new.upper)
+    np.copyto(x, new.upper, where=point.x == old.upper)
+    np.copyto(x, new.lower, where=point.x == old.lower)
+    return Iterate(x, point.fitted * ratio)
+
+
+def _with_totals(kernel: KernelMatrix, problem: Problem, point: Iterate) -> Iterate:
+    """Meet nu-SVR's totals by filling, or emptying, first the variables that most want it."""
+    lacking = problem.totals - point.x.sum(axis=1)
+    if not problem.nu or (abs(lacking) <= 1e-12 * problem.totals[0]).all():
+        return point
+    x, residual = point.x.copy(), problem.target - point.fitted
+    for line, amount in enumerate(lacking):
+        order = np.argsort(-amount * residual, kind="stable")
+        bound = (problem.upper if amount > 0 else problem.lower)[line, order]
+        room = abs(bound - x[line, order])
+        wanted = np.maximum(abs(amount) - (room.cumsum() - room), 0)
+        x[line, order] = np.where(wanted >= room, bound, x[line, order] + np.sign(amount) * wanted)
+    change = (x - point.x).sum(axis=0)
+    moved = change.nonzero()[0]
+    return Iterate(x, point.fitted + kernel.multiply_again(moved, change[moved]))
