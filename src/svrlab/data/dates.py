@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from svrlab.data.numbers import extract, matches, to_floats
+from svrlab.data.numbers import extract, hours_of, matches, to_floats
 from svrlab.data.schema import DatePart
 from svrlab.data.table import Column
 
@@ -41,18 +41,25 @@ _PATTERNS = [re.compile(form) for form in _FORMS]
 _ANY_DAY = "|".join(re.sub(r"\?P<\w>", "?:", form) for form in _FORMS)
 _MOMENT = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_ANY_DAY})"
-    r"(?:[t, ]+(?P<hour>[01]?[0-9]|2[0-4]):?(?P<minute>[0-5][0-9])"
-    r"(?::?(?P<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?P<half>am|pm)? ?(?:z|utc|gmt)?"
+    r"(?:[t, ]+(?P<hours>[01]?[0-9]|2[0-4]):?(?P<minutes>[0-5][0-9])"
+    r"(?::?(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))? ?(?:(?P<half>[ap])m)? ?(?P<utc>z|utc|gmt)?"
     r"(?:(?P<zone_hour>[-+][0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?"
 )
 
 
+# Dates that were saved as numbers: the pattern, the units in a day, and the days before 1970.
+_COUNTS = (
+    (r"[2-6][0-9]{4}(?:\.[0-9]+)?", 1, 25_569),  # a spreadsheet's, from 1954 to 2091
+    (r"[12][0-9]{9}(?:\.[0-9]+)?", 86_400, 0),  # Unix time
+    (r"[12][0-9]{12}(?:\.0)?", 86_400_000, 0),
+)
+_ANY_COUNT = "|".join(pattern for pattern, _, _ in _COUNTS)
+
+
 @dataclass(frozen=True)
 class Dates:
-    """Days since 1970; NaN for a blank."""
-
-    local: NDArray[np.float64]  # by the clock on the wall, which daily habits follow
-    universal: NDArray[np.float64]  # which gives the order
+    days: NDArray[np.float64]  # since 1970, on one clock; NaN for a blank
+    utc_offset: float  # of that clock, in hours
 
 
 def looks_like_dates(column: Column) -> bool:
@@ -60,29 +67,41 @@ def looks_like_dates(column: Column) -> bool:
     return matches(filled.str.lower(), _MOMENT).sum() > len(filled) / 2
 
 
-def read_dates(column: Column) -> Dates:
-    codes, distinct = pd.factorize(column.measurements.str.lower())
-    parts = extract(pd.Series(distinct), f"^{_MOMENT}$")
-    day_codes, days = pd.factorize(parts["day"])
-    fields = [_fields(day) for day in days]
+def could_be_dates(column: Column) -> bool:
+    """Whether numbers are all like 20240131, or like the numbers that dates are stored as."""
+    day = r"(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
+    return any(matches(column.measurements, f"(?:{form})?").all() for form in (day, _ANY_COUNT))
+
+
+def read_dates(column: Column, utc_offset: float | None = None) -> Dates:
+    """Times that name their zone are moved to `utc_offset`, by default their most common one."""
+    codes, uniques = pd.factorize(column.measurements.str.lower())
+    distinct = pd.Series(uniques)
+    parts = extract(distinct, f"^{_MOMENT}$")
+    day_codes, day_texts = pd.factorize(parts["day"])
+    fields = [_fields(day) for day in day_texts]
     day_first = _day_order(column, fields, day_codes[codes])
     midnight = np.array([_day_number(day, day_first) for day in fields])[day_codes]
 
-    hour, minute, second, zone_hour, zone_minute = (
-        np.nan_to_num(to_floats(parts[name]))
-        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    hour = np.where(parts["half"] == "", hour, hour % 12 + 12 * (parts["half"] == "pm"))
-    local = midnight + (hour * 3600 + minute * 60 + second) / 86_400
-    offset = (zone_hour + np.copysign(zone_minute, zone_hour) / 60) / 24
-    stray = (np.isnan(local) & (distinct != ""))[codes]
+    zone = to_floats(parts["zone_hour"])
+    zone += np.copysign(np.nan_to_num(to_floats(parts["zone_minute"])), zone) / 60
+    zone[np.isnan(zone) & (parts["utc"] != "")] = 0
+    if utc_offset is None:
+        utc_offset = float(next(iter(pd.Series(zone).mode()), 0))
+    days = midnight + (np.nan_to_num(hours_of(parts)) + np.nan_to_num(utc_offset - zone)) / 24
+    for pattern, per_day, before_1970 in _COUNTS:
+        counted = matches(distinct, pattern)
+        days[counted] = to_floats(distinct[counted]) / per_day - before_1970
+    days = np.round(days * 86_400_000) / 86_400_000  # the same however it was written
+
+    stray = (np.isnan(days) & (distinct != "").to_numpy())[codes]
     if stray.any():
         if stray.sum() > len(stray) / 2:
             raise column.error(
                 f"should hold dates, but holds {column.show(stray)}. Write them like 2024-01-31."
             )
         raise column.stray_error(stray, "dates")
-    return Dates(local[codes], (local - offset)[codes])
+    return Dates(days[codes], utc_offset)
 
 
 _PARTS: dict[DatePart, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
@@ -97,13 +116,13 @@ _PARTS: dict[DatePart, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
 
 def date_part(dates: Dates, part: DatePart) -> NDArray[np.float64]:
     # Rounded so that a sine that is 0 but for rounding is not scaled up into a feature.
-    return np.round(_PARTS[part](dates.local), 12)
+    return np.round(_PARTS[part](dates.days), 12)
 
 
 def cycles_in(dates: Dates) -> list[DatePart]:
     """The cycles that the dates cover fully, and sample finely enough to show."""
-    days = np.unique(dates.local[~np.isnan(dates.local)])
-    if len(dates.local) < MIN_ROWS_FOR_CYCLES or len(days) < 2:
+    days = np.unique(dates.days[~np.isnan(dates.days)])
+    if len(dates.days) < MIN_ROWS_FOR_CYCLES or len(days) < 2:
         return []
     span, step = days[-1] - days[0], np.diff(days).min()
     parts: list[DatePart] = []

@@ -19,17 +19,17 @@ from svrlab.data.layout import (
     Batch,
     Header,
     NumberedRow,
-    check_width,
     data_batches,
     find_header,
     lacks_names,
 )
-from svrlab.data.table import TEXT, Table
+from svrlab.data.table import TEXT, Table, check_width
 from svrlab.errors import SvrlabError
 
 _BLOCK = 2**20  # bytes; also about the longest line
 _SEPARATORS = "\t;|, "  # on a tie the first wins, since commas and spaces also occur inside cells
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Excel offers in Western languages
+# With more code pages to choose from, a few accents among many digits are often misjudged.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,13 @@ class _Survey:
 
 def read_delimited(request: Request) -> Batches:
     survey = _survey(request)
+    doubt = ""
     if not survey.encoding.startswith("utf") and not request.options.encoding:
-        request.notices.append(
+        doubt = (
             f"{request.source} is not Unicode, and was read as {survey.encoding}. "
             "If its letters look wrong, set data.encoding."
         )
+        request.notices.append(doubt)
     with open_bytes(request) as stream, TextIOWrapper(stream, survey.encoding, newline="") as text:
         try:
             head = list(islice(text, HEAD_ROWS + (request.options.header_line or 0)))
@@ -62,6 +64,7 @@ def read_delimited(request: Request) -> Batches:
                 row_word="line",
                 separator=separator,
                 needs_bom=not is_plain,
+                encoding_doubt=doubt,
             )
             for batch in data_batches(
                 rows, header, request.source, request.options, request.notices
@@ -94,7 +97,9 @@ def _survey(request: Request) -> _Survey:
                 sample = block
     if request.options.encoding:
         return _Survey(request.options.encoding, n_lines)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
+    # Its measure of likely text distrusts 'm²' and '€', so valid UTF-8 ranks first regardless.
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise _encoding_error(request)
     return _Survey(match.encoding, n_lines)

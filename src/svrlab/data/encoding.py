@@ -69,7 +69,7 @@ def encode_rows(
     schema: Schema, frame: pd.DataFrame, options: ReadOptions | None = None
 ) -> EncodedRows:
     """Encode text or typed cells. Columns are matched by name, and extra ones are ignored."""
-    return encode_table(schema, Table.from_frame(frame, options or ReadOptions()))
+    return encode_table(schema, Table.from_frame(frame, options or ReadOptions(), schema.columns))
 
 
 def with_training_blanks(table: Table, schema: Schema) -> Table:
@@ -111,10 +111,11 @@ def _match_columns(schema: Schema, table: Table) -> dict[str, int]:
     if missing:
         others = [name for i, name in enumerate(table.names) if i not in positions.values()]
         hint = suggest(missing[0], others) if others else ""
+        remedy = hint if hint.startswith("Did") else "Add or rename columns; cells may be blank."
         shown = ", ".join(map(quote, missing[:20])) + (", ..." if len(missing) > 20 else "")
         raise SvrlabError(
             f"{table.source} lacks {count(len(missing), 'column')} that the model needs: {shown}. "
-            + (hint if hint.startswith("Did") else "Add or rename columns; cells may be blank.")
+            + f"{remedy} {table.encoding_doubt}".rstrip()
         )
     return positions
 
@@ -123,7 +124,7 @@ def _encode_column(column: Column, features: list[Feature]) -> NDArray[np.float6
     """One column of the result for each of the features."""
     first = features[0]
     if first.part is not None:
-        dates = read_dates(column)
+        dates = read_dates(column, first.utc_offset)
         return np.column_stack([date_part(dates, f.part) for f in features if f.part])
     if first.levels is not None:
         return level_indices(column, first.levels, first.pooled)[:, None]

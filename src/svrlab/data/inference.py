@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from svrlab.config.data import ColumnType
 from svrlab.data.categories import MAX_LEVELS, category_feature, find_levels, listed_feature
-from svrlab.data.dates import WEEKDAYS, cycles_in, date_part, looks_like_dates, read_dates
+from svrlab.data.dates import (
+    WEEKDAYS,
+    could_be_dates,
+    cycles_in,
+    date_part,
+    looks_like_dates,
+    read_dates,
+)
 from svrlab.data.numbers import CLOCK_UNIT, Numbers, matches, parse_numbers
 from svrlab.data.schema import ColumnNote, DatePart, Feature
 from svrlab.data.table import Column, count, fold, quote
@@ -17,6 +24,7 @@ FEW_LEVELS = 20  # up to here, repeated values are a category whatever the colum
 
 _SAVED_INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|rownames|__index_level_\d+__|\.\.\.1|level_0")
 _ID_NAME = re.compile(r"(.*[\W_])?(id|uuid|guid|identifier)|id[\W_].*|.*\w ?#")
+_DATE_NAME = re.compile(r"(^|[\W_])(date|datetime|timestamp|datum|fecha)($|[\W_])")
 _CAMEL_CASE_ID = re.compile(r".*[a-z](Id|ID)")
 # These also name measurements ('heat index', 'NO'), so the values have to count the rows too.
 _COUNTER_NAME = re.compile(
@@ -53,7 +61,10 @@ def infer_column(column: Column, wishes: Wishes) -> Reading:
         return _used(column, "category", [feature], [count(len(wishes.levels), "level")])
     if wishes.kind == "category":
         return _as_category(column, wishes)
-    if wishes.kind == "date":
+    named_date = not wishes.kind and _DATE_NAME.search(fold(column.name))
+    if wishes.kind == "date" or (
+        named_date and could_be_dates(column) and (column.measurements != "").any()
+    ):
         return _as_date(column, wishes)
     numbers = parse_numbers(column)
     if wishes.kind == "number" or not numbers.stray.any():
@@ -99,7 +110,7 @@ def _mostly_numbers(numbers: Numbers) -> bool:
     """By cells, or by distinct values: a measurement may be 'unknown' in most rows."""
     text = numbers.column.text
     values = numbers.values[~np.isnan(numbers.values)]
-    if numbers.unit and text.nunique() <= FEW_LEVELS and not matches(text, r"[^\pL]+").any():
+    if numbers.unit.isalpha() and text.nunique() <= min(FEW_LEVELS, len(text) / 2):
         return False  # labels such as '1st', '2nd' or '2WD', '4WD', 'AWD'
     if len(values) >= numbers.stray.sum():
         return True
@@ -148,17 +159,18 @@ def _as_identifier(
     mostly_distinct = len(distinct) >= len(filled) / 2
     has_header = column.table.options.header_line != 0
     written_name = fold(column.table.header[column.position])
-    if has_header and mostly_distinct and _SAVED_INDEX.fullmatch(written_name):
+    could_index = has_header and (mostly_distinct or column.position == 0)
+    if could_index and _SAVED_INDEX.fullmatch(written_name):
         return left_out(column, "a saved index")
     if _named_like_id(column):
         if len(distinct) <= FEW_LEVELS and not mostly_distinct:
             return _as_category(column, Wishes())
         return _identifier(column, repeats=not mostly_distinct)
-    if len(distinct) < len(filled):
-        return None
-    if _COUNTER_NAME.fullmatch(written_name) and (np.diff(distinct) == 1).mean() >= 0.8:
+    all_distinct = len(distinct) == len(filled)
+    counts = all_distinct or (mostly_distinct and len(distinct) > FEW_LEVELS)
+    if counts and _COUNTER_NAME.fullmatch(written_name) and (np.diff(distinct) == 1).mean() >= 0.8:
         return left_out(column, "a row number")
-    if not column.is_numeric and matches(column.text, "00[0-9]+").any():
+    if all_distinct and not column.is_numeric and matches(column.text, "00[0-9]+").any():
         return _identifier(column, repeats=False)
     return None
 
@@ -205,7 +217,7 @@ def _as_category(column: Column, wishes: Wishes) -> Reading:
 
 def _as_date(column: Column, wishes: Wishes) -> Reading:
     dates = read_dates(column)
-    known = ~np.isnan(dates.local)
+    known = ~np.isnan(dates.days)
     trend: list[DatePart] = ["trend"] if wishes.trend else []
     parts = [
         part
@@ -220,9 +232,11 @@ def _as_date(column: Column, wishes: Wishes) -> Reading:
             column=column.name,
             levels=WEEKDAYS if part == "weekday" else None,
             part=part,
+            utc_offset=dates.utc_offset,
         )
         for part in parts or trend
     ]
     words = {"year": "time of year", "hour": "time of day"}
     uses = dict.fromkeys(words.get(part.split()[0], part) for part in parts)
-    return _used(column, "date", features, [*uses, *_blanks(int((~known).sum()))])
+    clock = [f"at UTC{dates.utc_offset:+g}"] if dates.utc_offset else []
+    return _used(column, "date", features, [*uses, *clock, *_blanks(int((~known).sum()))])

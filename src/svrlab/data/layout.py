@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from svrlab.config.data import ReadOptions
-from svrlab.data.table import MAX_COLUMNS, count, fold
+from svrlab.data.table import count, fold
 from svrlab.errors import SvrlabError
 
 HEAD_ROWS = 200  # how far down the header is looked for
@@ -39,14 +39,6 @@ class Batch:
 
 def batch_rows(n_columns: int) -> int:
     return max(BATCH_CELLS // max(n_columns, 10), 100)
-
-
-def check_width(source: str, n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise SvrlabError(
-            f"{source} has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Keep fewer columns; if the rows run across the page, transpose the table."
-        )
 
 
 def find_header(
@@ -96,9 +88,10 @@ def data_batches(
 
     for line, row in rows:
         first = row[0] if row else ""
-        if line == header.line or (
-            isinstance(first, str) and not first.strip() and not _filled(row)
-        ):
+        if line == header.line:
+            continue
+        # In a table of one column, "" is a blank cell rather than a blank line.
+        if not str(first).strip() and not _filled(row) and (width > 1 or row != [""]):
             continue
         if line in skip:
             pass_over("named in data.skip_lines", line)

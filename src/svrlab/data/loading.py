@@ -17,7 +17,6 @@ from svrlab.data.dates import looks_like_dates
 from svrlab.data.encoding import encode_table
 from svrlab.data.files import Request, existing_file
 from svrlab.data.inference import Reading, Wishes, infer_column, left_out
-from svrlab.data.layout import check_width
 from svrlab.data.reading import read_table
 from svrlab.data.rows import Rows, usable_rows
 from svrlab.data.schema import ColumnNote, Schema
@@ -64,13 +63,7 @@ def _source_table(
     config: DataConfig, fetched: Path | None, frame: pd.DataFrame | None, notices: list[str]
 ) -> Table:
     if frame is not None:
-        named = {fold(name) for name in _named_columns(config)}
-        if isinstance(frame, pd.DataFrame):
-            levels = [n for n in frame.index.names if n not in frame and fold(str(n)) in named]
-            frame = frame.reset_index(levels) if levels else frame
-        table = Table.from_frame(frame, config)
-        check_width(table.source, len(table.header))
-        return table
+        return Table.from_frame(frame, config, _named_columns(config))
     name = sources.source_name(config)
     if fetched is not None:
         return _read(sources.fetched_table(config, fetched), name, config, notices)

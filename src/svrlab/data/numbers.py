@@ -17,20 +17,22 @@ _EVIDENCE_ROWS = 2_000  # how far the other columns are searched for their decim
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _BARE = rf"[-+]?[0-9.,]+{_EXPONENT}"
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?"
 _DRESSED = (
-    r"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<currency>(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3} |Rs\.?)?) ?"
-    rf"(?P<inner_sign>-?)(?P<digits>(?:[0-9][0-9.,' ]*[0-9]|[.,]?[0-9]+){_EXPONENT}) ?"
+    rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<currency>(?:{_CURRENCY})?) ?(?P<inner_sign>-?)"
+    rf"(?P<digits>(?:[0-9][0-9.,' ]*[0-9]|[.,]?[0-9]+){_EXPONENT}) ?"
     r"(?P<unit>(?:[%°\p{Sc}\pL][\pL°/. ]{0,11}[23]?)?)(?P<close>[-)]?)$"
 )
 _CLOCK = (
-    r"^(?P<hours>[0-9]{1,3}):(?P<minutes>[0-5][0-9])"
-    r"(?::(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))?$"
+    r"(?P<hours>[0-9]{1,3}):(?P<minutes>[0-5][0-9])(?::(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))?"
+    r"(?: ?(?P<half>[aApP])[mM])?"
 )
 _INDIAN_GROUPS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 _WITH_MARK = {
     ".": rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[,' ][0-9]{{3}})+|{_INDIAN_GROUPS})"
     rf"(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
-    ",": rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[.' ][0-9]{{3}})+)(?:,[0-9]+)?|,[0-9]+){_EXPONENT}",
+    ",": r"[-+]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)"
+    rf"(?:,[0-9]+)?|,[0-9]+){_EXPONENT}",
 }
 _EITHER_MARK = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
@@ -98,6 +100,13 @@ def matches(text: pd.Series, pattern: str) -> NDArray[np.bool_]:
     return np.array(text.str.fullmatch(pattern), dtype=bool)
 
 
+def hours_of(clock: pd.DataFrame) -> NDArray[np.float64]:
+    """From the texts `hours`, `minutes`, `seconds` and `half` ('a', 'p' or empty)."""
+    hours, minutes, seconds = (to_floats(clock[part]) for part in ("hours", "minutes", "seconds"))
+    hours = np.where(clock["half"] == "", hours, hours % 12 + 12 * clock["half"].isin(["p", "P"]))
+    return hours + minutes / 60 + np.nan_to_num(seconds) / 3600
+
+
 def _parse_text(column: Column, text: pd.Series) -> Numbers:
     filled = (text != "").to_numpy()
     if (
@@ -113,9 +122,8 @@ def _parse_text(column: Column, text: pd.Series) -> Numbers:
                 if not np.array_equal(plain, np.floor(plain), equal_nan=True):
                     column.table.decimal_marks[column.position] = "."
                 return Numbers(column, plain, np.zeros_like(filled))
-    if filled.any() and matches(text[filled], _CLOCK[1:-1]).mean() > 0.5:
-        hours, minutes, seconds = (to_floats(part) for _, part in extract(text, _CLOCK).items())
-        values = hours + minutes / 60 + np.nan_to_num(seconds) / 3600
+    if matches(text, _CLOCK).sum() > filled.sum() / 2:
+        values = hours_of(extract(text, f"^{_CLOCK}$"))
         return Numbers(column, values, filled & np.isnan(values), CLOCK_UNIT)
 
     digits, unit = _undress(text)
@@ -158,24 +166,25 @@ def _undress(text: pd.Series) -> tuple[pd.Series, str]:
     return digits, unit
 
 
-def _marks_shown(digits: pd.Series) -> dict[str, int]:
-    """For each decimal mark, how many cells can be read with it alone."""
+def _learn_mark(column: Column, digits: pd.Series) -> None:
+    """Note the decimal mark of most of the cells that can be read with one mark only."""
     point, comma = (matches(digits, _WITH_MARK[mark]) for mark in ".,")
-    shown = {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}
-    return {mark: n for mark, n in shown.items() if n}
+    if (point != comma).any():
+        mark = "." if point.sum() >= comma.sum() else ","
+        column.table.decimal_marks.setdefault(column.position, mark)
 
 
 def _marks_in_table(table: Table) -> set[str]:
-    head = replace(table, cells=table.cells.iloc[:_EVIDENCE_ROWS])
-    marks = set(table.decimal_marks.values())
-    for position in range(len(head.header)):
-        column = head.column(position)
-        if not column.is_numeric:
-            text = column.measurements[(column.measurements != "") & np.isnan(column.typed)]
-            digits, _ = _undress(text)
-            if (digits != "").sum() > len(text) / 2:
-                marks.update(_marks_shown(digits))
-    return marks
+    if not table.surveyed:
+        table.surveyed.update(range(len(table.header)))
+        head = replace(table, cells=table.cells.iloc[:_EVIDENCE_ROWS])
+        for column in map(head.column, table.surveyed - table.decimal_marks.keys()):
+            if not column.is_numeric:
+                text = column.measurements[(column.measurements != "") & np.isnan(column.typed)]
+                digits, _ = _undress(text)
+                if (digits != "").sum() > len(text) / 2:
+                    _learn_mark(column, digits)
+    return set(table.decimal_marks.values())
 
 
 def _decimal_mark(column: Column, digits: pd.Series) -> tuple[str, SvrlabError | None]:
@@ -183,8 +192,7 @@ def _decimal_mark(column: Column, digits: pd.Series) -> tuple[str, SvrlabError |
     table = column.table
     if table.options.decimal:
         return table.options.decimal, None
-    if shown := _marks_shown(digits):
-        table.decimal_marks.setdefault(column.position, max(shown, key=shown.__getitem__))
+    _learn_mark(column, digits)
     own = table.decimal_marks.get(column.position)
     unsettled = matches(digits, _EITHER_MARK)
     used = {mark for mark in ".," if digits[unsettled].str.contains(mark, regex=False).any()}

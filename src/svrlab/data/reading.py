@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,11 @@ from svrlab.data.layout import (
     HEAD_ROWS,
     NumberedRow,
     batch_rows,
-    check_width,
     data_batches,
     find_header,
     lacks_names,
 )
-from svrlab.data.table import Table, fold, quote
+from svrlab.data.table import Table, check_width, fold, quote
 from svrlab.errors import SvrlabError, suggest
 
 _LIBSVM_LINE = re.compile(rb"^[-+.\deE]+([ \t]+(\d+|qid):[-+.\deE]+)+\s*(#.*)?$", re.MULTILINE)
@@ -110,11 +109,12 @@ def _read_workbook(request: Request) -> Batches:
                 f"{request.source} has no sheet {quote(options.sheet)} (data.sheet). "
                 f"{suggest(options.sheet, workbook.sheet_names)}"
             )
-    headers = {}
+    headers, rows = {}, {}
     for name in names:
-        head = list(islice(_sheet_rows(workbook, name), HEAD_ROWS + (options.header_line or 0)))
+        rest = _sheet_rows(workbook, name)
+        head = list(islice(rest, HEAD_ROWS + (options.header_line or 0)))
         if header := find_header(head, request.expected, options):
-            headers[name] = header
+            headers[name], rows[name] = header, chain(head, rest)
     if not headers:
         raise request.empty_error()
     chosen = max(headers, key=lambda name: headers[name].fit.expected_names)
@@ -131,8 +131,7 @@ def _read_workbook(request: Request) -> Batches:
         raise request.unnamed_error(header.line)
     check_width(request.source, len(header.names))
     table = Table(request.source, tuple(header.names), pd.DataFrame(), options)
-    rows = _sheet_rows(workbook, chosen)
-    for batch in data_batches(rows, header, request.source, options, request.notices):
+    for batch in data_batches(rows[chosen], header, request.source, options, request.notices):
         cells = pd.DataFrame(batch.rows, batch.lines, range(len(header.names)), dtype=object)
         yield replace(table, cells=cells)
 

@@ -125,7 +125,7 @@ def _read_group(column: Column) -> NDArray[np.object_]:
 def _read_time(column: Column) -> NDArray[np.float64]:
     numbers = parse_numbers(column)
     if numbers.stray.any() and (looks_like_dates(column) or np.isnan(numbers.values).all()):
-        time = read_dates(column).universal
+        time = read_dates(column, utc_offset=0).days
     else:
         time = numbers.checked()
     _refuse_blanks(column, np.isnan(time), "time")

@@ -15,6 +15,7 @@ class Feature(BaseModel, frozen=True):
     levels: tuple[str, ...] | None = None  # None for a number
     pooled: tuple[str, ...] = ()  # rare values, which share the last level
     part: DatePart | None = None  # of a date
+    utc_offset: float = 0.0  # in hours: the clock to which times with a zone are moved
     unit: str = ""  # as written beside the numbers in the training table
 
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -60,6 +61,14 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def check_width(source: str, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise SvrlabError(
+            f"{source} has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer columns; if the rows run across the page, transpose the table."
+        )
+
+
 @dataclass(frozen=True)
 class Table:
     """A file's rows, or one batch of them."""
@@ -71,17 +80,26 @@ class Table:
     row_word: str = "row"  # "line" in a text file
     separator: str | None = None  # of a text file
     needs_bom: bool = False  # it was saved for Excel, which needs that mark to recognise UTF-8
+    encoding_doubt: str = ""  # a sentence to add when a name is not found
     # What each column has shown of its decimal mark and day order. The batches of one file share
     # it, so that they are all read the same way.
     decimal_marks: dict[int, str] = field(default_factory=dict)
+    surveyed: set[int] = field(default_factory=set)  # the columns searched for a decimal mark
     day_first: dict[int, bool] = field(default_factory=dict)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, options: ReadOptions) -> "Table":
+    def from_frame(
+        cls, frame: pd.DataFrame, options: ReadOptions, expected: Collection[str]
+    ) -> "Table":
+        """An index level counts as a column if it has one of the expected names."""
         if not isinstance(frame, pd.DataFrame):
             raise SvrlabError(
                 f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}."
             )
+        absent = set(map(fold, expected)) - {fold(str(name)) for name in frame.columns}
+        if levels := [name for name in frame.index.names if name and fold(str(name)) in absent]:
+            frame = frame.reset_index(levels)
+        check_width("DataFrame", frame.shape[1])
         cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(range(1, len(frame) + 1))
         return cls("DataFrame", tuple(str(name) for name in frame.columns), cells, options)
 
@@ -115,7 +133,7 @@ class Table:
         if position is None:
             raise SvrlabError(
                 f"{self.source} has no column {quote(name)} (data.{key}). "
-                f"{suggest(name, self.names)}"
+                f"{suggest(name, self.names)} {self.encoding_doubt}".rstrip()
             )
         return position
 
@@ -157,7 +175,7 @@ class Column:
         """The cells that are numbers already, and NaN for the rest."""
         if self.is_numeric:
             return self.cells.to_numpy(np.float64, na_value=np.nan, copy=True)
-        if isinstance(self.cells.dtype, pd.StringDtype):
+        if isinstance(self.cells.dtype, pd.StringDtype) or self.cells.dtype.kind in "UMb":
             return np.full(len(self.cells), np.nan)
         if self.cells.dtype.kind == "m":
             return (self.cells.dt.total_seconds() / 3600).to_numpy(np.float64, na_value=np.nan)
@@ -166,7 +184,7 @@ class Column:
     @cached_property
     def written(self) -> pd.Series:
         """Every cell as text, without the spaces around it."""
-        return self.cells.astype(TEXT).fillna("").str.strip()
+        return as_text(self.cells).str.strip()
 
     @cached_property
     def text(self) -> pd.Series:
@@ -200,6 +218,15 @@ class Column:
                 f"leave it out with data.skip_lines=[{line}]."
             )
         return self.error(f"is {kind} except for {self.show(rows)}. {remedy}")
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Cells of any type as they would be printed; empty where they are missing."""
+    if cells.dtype.kind in "OSV" and not isinstance(cells.dtype, pd.StringDtype):
+        # Cell by cell, since lists and bytes have no cast to text.
+        text = pd.Series(list(map(str, cells.tolist())), cells.index, TEXT)
+        return text.mask(cells.isna(), "")
+    return cells.astype(TEXT).fillna("")
 
 
 def _as_number(cell: object) -> float:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count as count_up
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -55,17 +53,37 @@ def predict_file(
         if out.exists() and out.samefile(path):
             raise SvrlabError(f"{out} is the input, which is never replaced. Name another file.")
     request = Request(path, str(table), options or ReadOptions(), predictor.schema.columns, False)
-    with TemporaryFile() as pairs:
-        job = _Job(predictor, level, pairs)
-        outputs = job.outputs(read_batches(request))
-        if out is None:
-            sys.stdout.flush()
-            write_outputs(outputs, sys.stdout.buffer, None)
-            sys.stdout.buffer.flush()
-        else:
-            with replacing(out) as stream:
-                write_outputs(outputs, stream, out)
-        return job.report(request.notices)
+    job = _Job(predictor, level)
+    outputs = job.outputs(read_batches(request))
+    if out is None:
+        sys.stdout.flush()
+        write_outputs(outputs, sys.stdout.buffer, None)
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(out) as stream:
+            write_outputs(outputs, stream, out)
+    return job.report(request.notices)
+
+
+@dataclass(frozen=True)
+class _Errors:
+    """Of one batch: enough to score the whole file without keeping its rows."""
+
+    rows: int
+    covered: int
+    mse: float
+    mae: float
+    mean: float  # of the target
+    variance: float
+
+
+def _pooled_scores(batches: list[_Errors]) -> Scores:
+    parts = pd.DataFrame(batches)
+    share = parts["rows"] / parts["rows"].sum()
+    mse, mae, mean = (float(share @ parts[name]) for name in ("mse", "mae", "mean"))
+    variance = float(share @ (parts["variance"] + (parts["mean"] - mean) ** 2))
+    varies = variance > (1e-12 * mean) ** 2  # the mean of equal numbers is rounded
+    return Scores(rmse=mse**0.5, mae=mae, r2=1 - mse / variance if varies else None)
 
 
 @dataclass
@@ -74,11 +92,9 @@ class _Job:
 
     predictor: Predictor
     level: float
-    pairs: IO[bytes]  # actual and predicted values, kept on disk until they are scored
     rows: int = 0
     outside: int = 0
-    scored: int = 0
-    covered: int = 0
+    errors: list[_Errors] = field(default_factory=list)
     scoring: bool = True
     surprises: Surprises = field(default_factory=Surprises)
     notices: list[str] = field(default_factory=list)
@@ -130,12 +146,18 @@ class _Job:
             actual = parse_numbers(table.column(position)).checked()
         except SvrlabError as error:  # the predictions do not depend on the target
             self.notices.append(f"The error on {quote(schema.target)} is not reported. {error}")
-            self.scoring = False
+            self.scoring, self.errors = False, []
             return
         known = ~np.isnan(actual)
-        self.scored += int(known.sum())
-        self.covered += int(((added["lower"] <= actual) & (actual <= added["upper"])).sum())
-        self.pairs.write(np.column_stack([actual, added["prediction"]])[known].tobytes())
+        if known.any():
+            actual, added = actual[known], added[known]
+            scores = score(actual, added["prediction"].to_numpy())
+            covered = int(((added["lower"] <= actual) & (actual <= added["upper"])).sum())
+            self.errors.append(
+                _Errors(
+                    len(actual), covered, scores.rmse**2, scores.mae, actual.mean(), actual.var()
+                )
+            )
 
     def report(self, reading_notices: list[str]) -> PredictionReport:
         no_intervals = self.predictor.interval_notices(self.level)
@@ -148,18 +170,14 @@ class _Job:
             )
         if not self.rows:
             notices.append("The table has a header, but no rows.")
-        scored = self.scored if self.scoring else 0
-        scores = None
-        if scored:
-            self.pairs.seek(0)
-            actual, predicted = np.frombuffer(self.pairs.read()).reshape(-1, 2).T
-            scores = score(actual, predicted)
+        scored = sum(batch.rows for batch in self.errors)
+        covered = sum(batch.covered for batch in self.errors)
         return PredictionReport(
             rows=self.rows,
             out_of_range=self.outside,
             level=self.level,
             notices=tuple(notices),
             scored_rows=scored,
-            scores=scores,
-            coverage=self.covered / scored if scored and not no_intervals else None,
+            scores=_pooled_scores(self.errors) if scored else None,
+            coverage=covered / scored if scored and not no_intervals else None,
         )

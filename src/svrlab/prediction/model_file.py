@@ -1,4 +1,4 @@
-"""Model files: a skops archive, plus a manifest that can be read without building any object."""
+"""Model files: a skops archive with a manifest added."""
 
 import os
 import zipfile
@@ -7,37 +7,20 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
-from svrlab.data.schema import Schema
 from svrlab.errors import SvrlabError
+from svrlab.prediction.manifest import FORMAT_VERSION, MANIFEST_MEMBER, Manifest, read_manifest
 from svrlab.prediction.predictor import Predictor
 from svrlab.prediction.replacement import replacing
 from svrlab.prediction.trusted import TRUSTED_TYPES
 
-FORMAT_VERSION = 1
 MODEL_FILE = "model.skops"
-_MANIFEST = "svrlab.json"
-
-
-class _Stamp(BaseModel):
-    """The part of the manifest that no format version will change."""
-
-    format: int
-    svrlab: str
-
-
-class _Manifest(_Stamp):
-    name: str
-    level: float
-    labels: tuple[str, ...]
-    table: Schema
 
 
 def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
     import skops.io
 
-    manifest = _Manifest(
+    manifest = Manifest(
         format=FORMAT_VERSION,
         svrlab=version("svrlab"),
         name=predictor.name,
@@ -54,7 +37,7 @@ def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
     try:
         skops.io.dump(fitted, contents, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         with zipfile.ZipFile(contents, "a", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(_MANIFEST, manifest.model_dump_json(indent=1))
+            archive.writestr(MANIFEST_MEMBER, manifest.model_dump_json(indent=1))
         _restore(contents.getvalue(), manifest)
     except Exception as error:  # skops passes on whatever an object's own methods raise
         raise SvrlabError(
@@ -72,29 +55,16 @@ def load_model(path: str | os.PathLike[str]) -> Predictor:
         file /= MODEL_FILE
     if not file.is_file():
         raise SvrlabError(f"{file}: no such file. Name a run's folder, or a .skops file from one.")
+    manifest = read_manifest(file)
     try:
-        with zipfile.ZipFile(file) as archive:
-            text = archive.read(_MANIFEST)
-        stamp = _Stamp.model_validate_json(text)
-    except Exception as error:
-        raise SvrlabError(
-            f"{file} is not a svrlab model file, or is damaged: {_reason(error)}. "
-            "Name a run's folder, or a .skops file from one."
-        ) from error
-    if stamp.format > FORMAT_VERSION:
-        raise SvrlabError(
-            f"{file} has format {stamp.format}, from svrlab {stamp.svrlab}. This svrlab reads "
-            f"formats up to {FORMAT_VERSION}: upgrade it."
-        )
-    try:
-        return _restore(file.read_bytes(), _Manifest.model_validate_json(text))
+        return _restore(file.read_bytes(), manifest)
     except Exception as error:
         raise SvrlabError(
             f"{file} is damaged or was altered: {_reason(error)}. Copy it again, or retrain."
         ) from error
 
 
-def _restore(contents: bytes, manifest: _Manifest) -> Predictor:
+def _restore(contents: bytes, manifest: Manifest) -> Predictor:
     import skops.io
     from skops.io.exceptions import UntrustedTypesFoundException
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from svrlab.data.numbers import uses_decimal_comma
-from svrlab.data.table import TEXT, Table
+from svrlab.data.table import Table, as_text
 from svrlab.errors import SvrlabError
 
 _EXCEL_ROWS = 1_048_576
@@ -65,8 +65,8 @@ def _delimited(outputs: Iterator[Output], suffix: str) -> Iterator[bytes]:
     # A text file's cells stay as they are. Text from a workbook must not become a formula.
     was_text = first.table.separator is not None
 
-    def as_text(cells: pd.Series) -> list[str]:
-        text = cells.astype(TEXT).fillna("")
+    def as_fields(cells: pd.Series) -> list[str]:
+        text = as_text(cells)
         if not was_text:
             text = text.mask(text.str.match(_FORMULA), "'" + text)
         return list(text.tolist())
@@ -78,11 +78,11 @@ def _delimited(outputs: Iterator[Output], suffix: str) -> Iterator[bytes]:
 
     if first.table.needs_bom and suffix:
         yield "\ufeff".encode()
-    yield as_bytes([as_text(pd.Series(first.header))])
+    yield as_bytes([as_fields(pd.Series(first.header))])
     for output in chain([first], outputs):
-        columns = [as_text(cells) for _, cells in output.table.cells.items()]
+        columns = [as_fields(cells) for _, cells in output.table.cells.items()]
         for _, values in output.added.items():
-            text = values.astype(TEXT).fillna("")
+            text = as_text(values)
             columns.append((text.str.replace(".", ",") if decimal_comma else text).tolist())
         yield as_bytes(zip(*columns, strict=True))
 
@@ -90,7 +90,7 @@ def _delimited(outputs: Iterator[Output], suffix: str) -> Iterator[bytes]:
 def _write_parquet(outputs: Iterator[Output], stream: IO[bytes]) -> None:
     def as_arrow(output: Output) -> pa.Table:
         columns = [
-            pa.array(cells.astype(TEXT) if cells.dtype == object else cells)
+            pa.array(as_text(cells) if cells.dtype == object else cells)
             for _, cells in chain(output.table.cells.items(), output.added.items())
         ]
         return pa.table(columns, names=output.header)
