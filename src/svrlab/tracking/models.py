@@ -1,8 +1,6 @@
 """Model files as MLflow models: logged so that they can be served, registered and fetched."""
 
-import json
 import shutil
-import zipfile
 from functools import cache
 from importlib.metadata import requires, version
 from pathlib import Path
@@ -17,8 +15,8 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 from packaging.requirements import Requirement
 
-from svrlab.data.schema import Schema as TableSchema
 from svrlab.errors import SvrlabError
+from svrlab.prediction.manifest import read_manifest
 from svrlab.tracking.store import Store
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -82,8 +80,7 @@ def download_model_file(uri: str, store: Store, folder: Path) -> Path:
 
 
 def _signature(model_file: Path) -> ModelSignature:
-    with zipfile.ZipFile(model_file) as archive:
-        table = TableSchema.model_validate(json.loads(archive.read("svrlab.json"))["table"])
+    table = read_manifest(model_file).table
     # MLflow refuses whole numbers for a "double" column, and text for a date, so these are
     # left to svrlab's reader. Categories are text, which keeps the zeros of a level like 007.
     categories = {feature.column for feature in table.features if feature.levels}
