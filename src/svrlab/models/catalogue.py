@@ -9,9 +9,7 @@ from sklearn.base import RegressorMixin
 from svrlab.config.experiment import Solver
 from svrlab.config.model import Preprocess
 from svrlab.errors import SvrlabError, suggest
-from svrlab.models.approximate import ApproximateSVR
 from svrlab.models.polynomial import PolynomialRegressor
-from svrlab.models.svr import SVR, NuSVR
 from svrlab.models.table_model import INNER, TableModel
 
 EXACT_SVRS = frozenset({"SVR", "NuSVR"})
@@ -41,17 +39,18 @@ def _gaussian_process() -> Any:
     )
 
 
-_OWN: dict[str, Callable[[], Any]] = {
-    "SVR": SVR,
-    "NuSVR": NuSVR,
-    "ApproximateSVR": ApproximateSVR,
+# scikit-learn's regressors are found by their class names, after these.
+ESTIMATORS: dict[str, Callable[[], Any]] = {
+    "SVR": lambda: import_module("svrlab.models.svr").SVR(),
+    "NuSVR": lambda: import_module("svrlab.models.svr").NuSVR(),
+    "ApproximateSVR": lambda: import_module("svrlab.models.approximate").ApproximateSVR(),
     "PolynomialRegressor": PolynomialRegressor,
     "GaussianProcessRegressor": _gaussian_process,
 }
 
 
 def _entries() -> Iterator[tuple[str, Callable[[], Any]]]:
-    yield from _OWN.items()
+    yield from ESTIMATORS.items()
     for module in _SKLEARN_MODULES:
         for name, member in vars(import_module(f"sklearn.{module}")).items():
             if isinstance(member, type) and issubclass(member, RegressorMixin):

@@ -104,6 +104,13 @@ def _blocks(n_rows: int, n_terms: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
+def _solve_penalised(gram: Array, alpha: float, right_side: Array) -> Array:
+    penalised = gram.copy()
+    penalised.flat[:: len(gram) + 1] += alpha
+    factor = np.linalg.cholesky(penalised)  # NumPy's lets other threads run
+    return cho_solve((factor.T, False), right_side, check_finite=False)
+
+
 class _LeastSquares:
     """One design, reduced once to a square matrix and then solved for any penalty."""
 
@@ -152,12 +159,23 @@ class _LeastSquares:
         spread = self._spread(np.diag(centred), means)
         return centred / np.outer(spread, spread), moments[1:] / spread, means, spread
 
+    @cached_property
+    def _row_products(self) -> tuple[Array, Array, Array, Array, Array]:
+        ((terms, y),) = self._design()
+        root = terms[:, 0]
+        means = root @ terms[:, 1:] / self.total
+        centred = terms[:, 1:] - np.outer(root, means)
+        spread = self._spread(np.einsum("ij,ij->j", centred, centred), means)
+        centred /= spread
+        return centred @ centred.T, centred, y, means, spread
+
     def _by_cholesky(self, alpha: float) -> Array:
-        gram, moments, means, spread = self._normal_equations
-        penalised = gram.copy()
-        penalised.flat[:: len(gram) + 1] += alpha
-        factor = np.linalg.cholesky(penalised)
-        slopes = cho_solve((factor.T, False), moments, check_finite=False)
+        if len(self.X) < len(self.basis.parents_):  # the dual problem is then the smaller one
+            products, terms, y, means, spread = self._row_products
+            slopes = _solve_penalised(products, alpha, y) @ terms
+        else:
+            gram, moments, means, spread = self._normal_equations
+            slopes = _solve_penalised(gram, alpha, moments)
         return self._with_constant(slopes / spread, means)
 
     @cached_property

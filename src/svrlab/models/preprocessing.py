@@ -12,8 +12,9 @@ _BLANK = -2.0  # a blank category is a level of its own; -1 is a level never see
 
 def centre_and_spread(values: Array, weight: Array | None) -> tuple[Array, Array]:
     """Mean and population SD of each column. A constant column gets a spread of 1."""
-    centre = np.average(values, axis=0, weights=weight)
-    spread = np.sqrt(np.average((values - centre) ** 2, axis=0, weights=weight))
+    share = np.full(len(values), 1 / len(values)) if weight is None else weight / weight.sum()
+    centre = np.einsum("i,i...", share, values)
+    spread = np.sqrt(np.einsum("i,i...", share, (values - centre) ** 2))
     # The mean of equal numbers is rounded, which leaves a constant with a tiny SD.
     varies = (np.ptp(values, axis=0) > 0) & (spread > 0)
     return centre, np.where(varies, spread, 1.0)

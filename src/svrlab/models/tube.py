@@ -24,8 +24,12 @@ class TubeRows:
 def fitted_epsilon(model: TableModel, X: Array, y: Array) -> float:
     """The half-width, given the training rows for an estimator that hides it."""
     svr = model.regressor_
-    if hasattr(svr, "epsilon_") or hasattr(svr, "epsilon"):
-        return float(svr.epsilon_ if hasattr(svr, "epsilon_") else svr.epsilon)
+    if hasattr(svr, "epsilon_"):
+        return float(svr.epsilon_)
+    if "epsilon" in svr.get_params():
+        return float(svr.epsilon)
+    if not len(svr.support_):
+        return 0.0
     # scikit-learn's NuSVR: no support vector lies inside the tube, and the free ones lie on it.
     rows = svr.support_
     return float(np.abs(model.target_.transform(y[rows]) - model.predict_scaled(X[rows])).min())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from svrlab.models.basis import count_terms, highest_powers
 from svrlab.models.preprocessing import Array
@@ -58,6 +59,19 @@ def _degrees(features: Array, n_rows: int) -> Ladder:
     return Ladder(tuple(range(1, most + 1)), tuple(start[:8]), stride=1, cut=cut)
 
 
+def _rbf_gammas(features: Array, x_unit: float) -> Ladder:
+    """From kernels that span the table down to those that span a row's ten nearest rows.
+
+    Detail that is too fine for every first kernel looks like noise, and no step leads to it.
+    """
+    distinct = np.unique(features, axis=0)
+    some = distinct[:: len(distinct) // 100 + 1]
+    distances = np.sort(cdist(some, distinct, "sqeuclidean"), axis=1)
+    neighbourhood = np.median(distances[:, min(10, len(distinct) - 1)])
+    narrow = [power for power in (1.5, 2.5, 3.5) if 10**power * neighbourhood <= x_unit]
+    return _powers_of_ten(-3, 4.5, 4, [-1, -0.5, 0, 0.5, *narrow], 1 / x_unit)
+
+
 def automatic_ladders(model: TableModel, X: Array, y: Array) -> dict[str, Ladder]:
     """The ladders that suit this model's regressor and these training rows."""
     prepared = model.prepared(X, y)
@@ -73,7 +87,7 @@ def automatic_ladders(model: TableModel, X: Array, y: Array) -> dict[str, Ladder
     gamma = {
         "poly": _powers_of_ten(-2.5, 1, 4, [-1, -0.5, 0], 1 / x_unit),
         "sigmoid": _powers_of_ten(-3.5, 0.5, 4, [-2, -1.5, -1], 1 / x_unit),
-    }.get(str(kernel), _powers_of_ten(-3, 3, 4, [-1, -0.5, 0, 0.5], 1 / x_unit))
+    }.get(str(kernel)) or _rbf_gammas(features, x_unit)
 
     if estimator.endswith("SVR"):
         ladders["C"] = _powers_of_ten(-2, 4, 2, [0, 1, 2], y_unit)

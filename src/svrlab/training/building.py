@@ -9,7 +9,7 @@ from sklearn.base import clone
 from svrlab.config.model import AUTO, Preprocess
 from svrlab.errors import SvrlabError, suggest
 from svrlab.models.catalogue import WITH_EPSILON, make_regressor, parameter_keys, with_params
-from svrlab.models.table_model import TableModel
+from svrlab.models.table_model import INNER, TableModel
 from svrlab.search.axes import Ladder, automatic_ladders
 from svrlab.search.grid import Grid
 from svrlab.search.selection import Array
@@ -64,8 +64,7 @@ def check_recipe(recipe: Recipe) -> None:
         where = f"{recipe.key}.{name}" if recipe.study else f"{recipe.key}.{section}.{name}"
         if name not in keys:
             raise SvrlabError(f"{where}: unknown key. {suggest(name, keys)}")
-        for value in values:
-            _check_value(model, name, value, where)
+        _check_values(model, name, values, where)
 
     if spec.approximate_above and (spec.estimator, spec.params.get("kernel", "rbf")) != (
         "SVR",
@@ -88,12 +87,15 @@ def check_recipe(recipe: Recipe) -> None:
         )
 
 
-def _check_value(model: TableModel, name: str, value: Any, where: str) -> None:
+def _check_values(model: TableModel, name: str, values: list[Any], where: str) -> None:
+    key = parameter_keys(model)[name].removeprefix(INNER)
+    regressor = clone(model.regressor)
     try:
-        if name in Preprocess.model_fields:
-            Preprocess.model_validate({name: value}, strict=True)
-        else:
-            with_params(clone(model), {name: value}).regressor._validate_params()
+        for value in values:
+            if name in Preprocess.model_fields:
+                Preprocess.model_validate({name: value}, strict=True)
+            else:
+                regressor.set_params(**{key: value})._validate_params()
     except ValidationError as error:
         raise SvrlabError(f"{where}: {error.errors()[0]['msg']}, not {value!r}.") from None
     except ValueError as error:

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from svrlab.models.basis import PolynomialBasis, TooManyTermsError, count_terms, highest_powers
+from svrlab.models.polynomial import PolynomialRegressor
+from svrlab.solver.resources import Resources
+
+
+@parametrize_with_checks([PolynomialRegressor(alpha=0.1)])
+def test_follows_scikit_learns_conventions(estimator, check):
+    check(estimator)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.integers(0, 999), st.integers(1, 3), st.integers(1, 4), st.sampled_from([0, 1e-3, 10]))
+def test_equals_ridge_on_standardised_terms(seed, n_features, degree, alpha):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(5, 3, (80, n_features)), rng.normal(size=80)
+    reference = make_pipeline(
+        StandardScaler(),
+        PolynomialFeatures(degree, include_bias=False),
+        StandardScaler(),
+        Ridge(alpha, solver="svd"),
+    )
+    ours = PolynomialRegressor(degree, alpha).fit(X, y)
+    np.testing.assert_allclose(ours.predict(X + 1), reference.fit(X, y).predict(X + 1), atol=1e-7)
+
+
+def test_more_terms_than_rows_give_the_same_fit_as_copies_of_the_rows():
+    rng = np.random.default_rng(0)
+    X, y, weight = rng.normal(size=(20, 4)), rng.normal(size=20), rng.integers(2, 5, 20)
+    wide = PolynomialRegressor(3, 0.5).fit(X, y, weight)
+    tall = PolynomialRegressor(3, 0.5).fit(X.repeat(weight, axis=0), y.repeat(weight))
+    assert len(X) < len(wide.coef_) < weight.sum()
+    np.testing.assert_allclose(wide.coef_, tall.coef_, atol=1e-10)
+
+
+def test_a_path_equals_separate_fits():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(50, 2)), rng.normal(size=50)
+    cells = [{"alpha": alpha} for alpha in (3, 0, 0.1)]
+    points = PolynomialRegressor(3).fit_path(
+        X, y, cells, sample_weight=None, predict_on=[X], resources=Resources(2**20)
+    )
+    for cell, point in zip(cells, points, strict=True):
+        expected = PolynomialRegressor(3, **cell).fit(X, y).predict(X)
+        np.testing.assert_allclose(point.predictions[0], expected, atol=1e-12)
+        np.testing.assert_allclose(point.fitted().predict(X), expected, atol=1e-12)
+
+
+def test_rows_in_several_blocks_give_the_same_fit(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 2)), rng.normal(size=200)
+    whole = [PolynomialRegressor(3, alpha).fit(X, y).coef_ for alpha in (0, 1)]
+    monkeypatch.setattr("svrlab.models.polynomial._BLOCK_VALUES", 300)
+    np.testing.assert_allclose([PolynomialRegressor(3, a).fit(X, y).coef_ for a in (0, 1)], whole)
+
+
+def test_terms_are_counted_before_they_are_built():
+    X = np.random.default_rng(0).normal(size=(8192, 21))
+    assert count_terms(highest_powers(X, 5), 5) == 65_780
+    with pytest.raises(TooManyTermsError, match="65,780 terms"):
+        PolynomialRegressor(5).fit(X, X[:, 0])
+
+
+def test_levels_of_a_category_are_neither_squared_nor_multiplied_together():
+    levels = np.eye(3)[np.arange(30) % 3]
+    basis = PolynomialBasis(2).fit(np.column_stack([np.arange(30.0), levels]))
+    assert len(basis.parents_) == 1 + 4 + 1 + 3  # 1, each column, x², and x times each level
