@@ -36,8 +36,7 @@ def number(value: float | None, digits: int = 4) -> str:
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     if not -4 <= int(exponent) < 9:
         return f"{mantissa}e{int(exponent)}"
-    separator = "," if int(exponent) >= 4 else ""  # so that a year has none
-    return f"{value:{separator}.{max(digits - 1 - int(exponent), 0)}f}"
+    return f"{value:,.{max(digits - 1 - int(exponent), 0)}f}"
 
 
 def short_number(value: float, digits: int = 4) -> str:
@@ -58,12 +57,12 @@ def score(metric: str, value: float | None) -> str:
     if metric == "within_tolerance":
         return percent(value)
     if metric == "r2" and value is not None and abs(value) < 10:
-        return f"{value:z.4f}" if value > 0.99 else f"{value:z.3f}"
+        return f"{value:z.4f}"
     return number(value)
 
 
 def parameter(value: Any) -> str:
-    return short_number(value) if isinstance(value, float) else str(value)
+    return short_number(value).replace(",", "") if isinstance(value, float) else str(value)
 
 
 def settings(model: ModelSummary) -> str:
@@ -82,8 +81,8 @@ def with_unit(quantity: str, summary: Summary) -> str:
     return f"{quantity} ({summary.unit})" if summary.unit else quantity
 
 
-def amount(value: float, summary: Summary) -> str:
-    return f"{short_number(value)} {summary.unit or ''}".strip()
+def amount(value: float, summary: Summary, digits: int = 4) -> str:
+    return f"{short_number(value, digits)} {summary.unit or ''}".strip()
 
 
 def metric_name(metric: str, summary: Summary) -> str:

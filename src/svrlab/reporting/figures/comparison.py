@@ -13,7 +13,7 @@ def comparison(results: Results) -> Picture:
     models, metric = list(summary.models.values()), summary.metric
     basis = wording.headline(models[0]).basis
     better = "higher" if metric in wording.HIGHER_IS_BETTER else "lower"
-    sheet = Sheet("The models side by side", width=6.6, height=0.36 * len(models) + 0.3)
+    sheet = Sheet("The models side by side", width=6.6, height=0.4 * len(models) + 0.3)
     axes = sheet.panel(f"{basis} {wording.metric_axis(metric, summary)}; {better} is better")
     reach = []
     for place, model in enumerate(models):
@@ -24,7 +24,9 @@ def comparison(results: Results) -> Picture:
             reach += [estimate.low, estimate.high]
         if value is not None:
             axes.plot([value], [place], "o", color=colour, ms=7)
-            axes.text(value, place - 0.22, wording.score(metric, value), ha="center", size=8)
+            if model.name == summary.best:
+                marks.chosen(axes, value, place, colour)
+            axes.text(value, place - 0.28, wording.score(metric, value), ha="center", size=8)
             reach.append(value)
     axes.margins(x=0.08)
     axes.set_ylim(len(models) - 0.5, -0.8)
@@ -37,6 +39,8 @@ def comparison(results: Results) -> Picture:
     caption = f"Each dot is a model's score {wording.basis(models[0])}."
     if any(model.estimate for model in models):
         caption += " Its line is the 95% interval: how far the score could move on other rows."
+    if models[0].cv and basis != "CV":
+        caption += " The choice was made before these scores were known, so another may lead here."
     return sheet.finish("comparison.png", "The models side by side", caption, leading=True)
 
 
@@ -63,9 +67,9 @@ def sparsity(results: Results) -> Picture | None:
         colour, marker = style.colour(summary, model.name), style.marker(summary, model.name)
         marks.dots(axes, cells["size"], cells["rmse"], colour, wording.labelled(model), marker)
         errors += cells["rmse"].tolist()
-        choices += cells.loc[cells["chosen"], ["size", "rmse"]].to_numpy().tolist()
-    for size, error in choices:
-        marks.chosen(axes, size, error)
+        choices += [(cell.size, cell.rmse, colour) for cell in cells[cells["chosen"]].itertuples()]
+    for size, error, colour in choices:
+        marks.chosen(axes, size, error, colour)
     if ticks.needs_log_scale(np.array(errors)):
         axes.set_yscale("log")
     ticks.as_counts(axes.xaxis)

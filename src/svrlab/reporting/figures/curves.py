@@ -32,14 +32,15 @@ def extrapolation(results: Results) -> Picture | None:
 def variants(results: Results) -> Picture | None:
     """The named variants together. With a tolerance, each in turn has it as a tube."""
     summary, title = results.summary, "The variants together"
-    names = [name for name, model in summary.variants.items() if not model.setting]
+    names = style.prominent_variants(summary)
     if not results.curves or len(names) < 2:
         return None
     caption = "Grey dots are the data, and each line is one variant's fit."
     if summary.tolerance is None:
         sheet = Sheet(title, width=6.6, height=3.1)
         _draw_lines(marks.feature_panel(sheet, results, names[0]), results, names)
-        return sheet.finish("variants.png", title, caption, leading=True)
+        # With probes, the figure of extrapolation shows these lines already.
+        return sheet.finish("variants.png", title, caption, leading=not results.probe_x)
 
     tube = f"±{wording.amount(summary.tolerance, summary)}"
     sheet = Sheet(f"{title}, and the share of rows within {tube} of each", height=2.4)
@@ -60,6 +61,8 @@ def _draw_lines(axes: Axes, results: Results, names: list[str], stressed: str = 
         curve = marks.in_range(results, name)
         width = 1.7 if not stressed else 2.4 if name == stressed else 1.0
         marks.model_line(axes, curve["x"], curve["prediction"], results.summary, name, lw=width)
+        if stressed and name != stressed:
+            axes.lines[-1].set_label("")
 
 
 def _draw_reach(axes: Axes, results: Results, names: list[str]) -> None:

@@ -12,7 +12,8 @@ from svrlab.reporting.figures import marks, style
 from svrlab.reporting.figures.rows import MOST_POINTS, held_out, part
 from svrlab.reporting.figures.sheet import Picture, Sheet
 
-_MOST_RINGS = 400  # of training rows; beyond that the rings hide the dots
+# With more training rows than this in a panel, the support vectors' rings would hide the dots.
+_MOST_RINGED = {"curve": MOST_POINTS, "actual": 60, "residual": 500}
 
 
 def fit(results: Results, model: ModelSummary) -> Picture:
@@ -20,8 +21,8 @@ def fit(results: Results, model: ModelSummary) -> Picture:
     colour = style.colour(summary, model.name)
     train, unseen = part(rows, "train"), held_out(rows)
     has_curve = model.name in results.curves
-    basis, scores = wording.headline(model)
-    heading = f"{wording.labelled(model)}: {basis} RMSE {wording.amount(scores.rmse, summary)}"
+    rmse = wording.amount(wording.headline(model).scores.rmse, summary)
+    heading = f"{wording.labelled(model)}: RMSE {rmse} {wording.basis(model)}"
     sheet = Sheet(heading, width=2.75, height=2.5, columns=3) if has_curve else Sheet(heading)
     target = wording.with_unit(summary.target, summary)
     predicted = f"Predicted {target}"
@@ -75,7 +76,7 @@ def _stretched(flat: pd.DataFrame, reach: float) -> pd.DataFrame:
 
 def _draw_rows(axes: Axes, train: pd.DataFrame, x: str, y: str, model: ModelSummary) -> None:
     marks.dots(axes, train[x], train[y], style.GREY, "Training rows")
-    if model.tube and (x == "x" or len(train) <= _MOST_RINGS):
+    if model.tube and len(train) <= _MOST_RINGED["curve" if x == "x" else y]:
         marks.support_rings(axes, train, x, y)
 
 

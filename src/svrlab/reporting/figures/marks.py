@@ -36,9 +36,9 @@ def support_rings(axes: Axes, rows: pd.DataFrame, x: str, y: str) -> None:
         axes.plot(support[x], support[y], "o", label="Support vectors", **ring)
 
 
-def chosen(axes: Axes, x: Any, y: Any) -> None:
-    star: dict[str, Any] = {"ms": 14, "mfc": "white", "mec": style.INK, "mew": 1.2, "zorder": 5}
-    axes.plot([x], [y], "*", label="Chosen", clip_on=False, **star)
+def chosen(axes: Axes, x: Any, y: Any, colour: str = "white") -> None:
+    star: dict[str, Any] = {"ms": 14, "mec": style.INK, "mew": 1.0, "zorder": 5}
+    axes.plot([x], [y], "*", mfc=colour, label="Chosen", clip_on=False, **star)
 
 
 def band(axes: Axes, x: Any, low: Any, high: Any, colour: str, label: str = "") -> None:

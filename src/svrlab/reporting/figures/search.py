@@ -31,7 +31,8 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
     shown, hidden = sorted(names[:2]), names[2:]
     measure = f"{_scored_on(model)}{wording.metric_axis(model.metric, summary)}"
 
-    sheet = Sheet(f"{wording.labelled(model)}: {len(cells):,} settings tried", width=4.8)
+    width = min(max(0.65 * sizes[shown[0]], 4.8), 7.2)
+    sheet = Sheet(f"{wording.labelled(model)}: {len(cells):,} settings tried", width=width)
     if len(shown) == 1:
         axes = sheet.panel(shown[0], measure)
         _draw_profile(sheet, axes, cells, shown[0], model.metric, style.colour(summary, model.name))

@@ -194,7 +194,8 @@ class Sheet:
         if not entries:
             return None, 0
         labels = [self._fit(label, width - _LEGEND_HANDLE, lines=2) for label in entries]
-        for columns in range(len(labels), 0, -1):
+        for rows in range(1, len(labels) + 1):
+            columns = math.ceil(len(labels) / rows)
             parts = np.array_split(np.array(labels, dtype=object), columns)
             if sum(max(map(self._measure, part)) + _LEGEND_HANDLE for part in parts) <= width:
                 break

@@ -9,16 +9,21 @@ from svrlab.reporting import figure_files, wording
 from svrlab.reporting.figures import marks, style, ticks
 from svrlab.reporting.figures.sheet import Picture, Sheet
 
+_TUBE_PARAMETERS = {"epsilon", "nu"}
+
 
 def study(results: Results, name: str, settings: list[ModelSummary]) -> Picture:
     caveats = list(dict.fromkeys(label for model in settings for label in model.labels))
     title = f"Parameter study: {name}" + (f" ({', '.join(caveats)})" if caveats else "")
     has_curves = all(model.name in results.curves for model in settings)
-    sheet = Sheet(title, legend_per_panel=True)
-    for parameter, models in _by_parameter(settings).items():
+    panels = _by_parameter(settings)
+    sheet = Sheet(title, width=6.6 if len(panels) == 1 else 3.9, legend_per_panel=True)
+    for parameter, models in panels.items():
         draw = _draw_curves if has_curves else _draw_errors
         draw(sheet, results, parameter, models)
     caption = "Each panel changes one parameter of the base setting and keeps the others."
+    if has_curves and _TUBE_PARAMETERS & panels.keys():
+        caption += " The bands are the tubes of the first and the last value."
     file = figure_files.study_file(results.summary, name)
     return sheet.finish(file, title, caption, leading=True)
 
@@ -39,7 +44,7 @@ def nu_bounds(results: Results) -> Picture | None:
         if len(shares) < 2:
             continue
         nu, support, outside = shares.T
-        axes = sheet.panel("nu", "Share of the training rows", name)
+        axes = sheet.panel("nu", "Share of the training rows", f"Study: {name}")
         axes.plot(nu, support, "o-", color=style.BLUE, label="Support vectors: at least nu")
         axes.plot(nu, outside, "s-", color=style.VERMILION, label="Outside the tube: at most nu")
         axes.plot(nu, nu, color=style.INK, lw=0.8, ls="--", label="nu")
@@ -74,12 +79,16 @@ def _draw_curves(
     sheet: Sheet, results: Results, parameter: str | None, models: list[ModelSummary]
 ) -> None:
     axes = marks.feature_panel(sheet, results, models[0].name, parameter or "Other settings")
-    colours = colormaps["viridis"](np.linspace(0, 0.85, len(models)))
+    colours = colormaps["viridis"](np.linspace(0, 0.78, len(models)))
     for place, (model, colour) in enumerate(zip(models, colours, strict=True)):
         curve, r2 = marks.in_range(results, model.name), wording.headline(model).scores.r2
         label = f"{_setting_name(model, parameter)}: R² {wording.score('r2', r2)}"
         if model.tube:
             label += f", {model.tube.n_support:,} SVs"
+        if model.tube and parameter in _TUBE_PARAMETERS:
+            label += f", tube ±{wording.number(model.tube.half_width, 3)}"
+            if place in (0, len(models) - 1):
+                marks.band(axes, curve["x"], curve["tube_lower"], curve["tube_upper"], colour)
         dashes = style.DASHES[place % len(style.DASHES)]
         axes.plot(curve["x"], curve["prediction"], color=colour, ls=dashes, label=label, zorder=3)
 

@@ -65,9 +65,10 @@ def labels(ticks: Sequence[float]) -> list[str]:
     if largest >= 1e7 and step >= 1e5:
         power = 3 * math.floor(math.log10(largest) / 3)
         return [f"{value / 10.0**power:.{digits}g}e{power}" if value else "0" for value in values]
-    if largest >= 1e4 and step >= 1:  # 5,000 beside 10,000
-        return [f"{value:z,.0f}" for value in values]
-    return [wording.short_number(value, digits) for value in values]
+    if largest >= 1e9 and step >= 1:  # far from zero, where an exponent would hide the steps
+        return [f"{value:,.0f}" for value in values]
+    texts = [wording.short_number(value, digits) for value in values]
+    return texts if largest >= 1e4 else [text.replace(",", "") for text in texts]  # maybe years
 
 
 def needs_log_scale(values: Sequence[float] | np.ndarray) -> bool:
