@@ -87,7 +87,8 @@ def partial_dependence(
         if levels is not None:
             values = np.sort(values[np.argsort(-counts, kind="stable")[:12]])
         elif len(values) > _STEPS:
-            values = np.unique(np.linspace(*np.quantile(known, [0.02, 0.98]), _STEPS))
+            low, high = np.quantile(known, [0.02, 0.98])
+            values = np.unique(np.linspace(low, high, _STEPS))
         if len(values) < 2:
             continue
         moved = np.tile(dataset.X[rows], (len(values), 1))

@@ -25,7 +25,7 @@ def weigh_evidence(
     if len(split.test):
         judge = replace(judge_for(recipe, dataset, [(split.train, split.test)]), pooled=True)
         predictions = {
-            name: assessment.rows["prediction"].loc[split.test].to_numpy()
+            name: assessment.rows["prediction"].reindex(split.test).to_numpy()
             for name, assessment in assessed.items()
         }
         units = splitter.independent_units(split.test)

@@ -73,7 +73,7 @@ class PolynomialRegressor(RegressorMixin, BaseEstimator):
         predictions = [posed._combine(rows, coefs) for rows in predict_on]
         seconds = (perf_counter() - started) / len(cells)
 
-        def fitted(k: int) -> Self:
+        def fitted(k: int) -> PolynomialRegressor:
             estimator = copy(posed)
             estimator.alpha = alphas[k]
             estimator.coef_, estimator.rank_ = solutions[k]
@@ -181,7 +181,7 @@ class _LeastSquares:
     @cached_property
     def _decomposition(self) -> tuple[Array, Array, Array, Array, Array]:
         """By QR, which keeps the digits that the normal equations would square away."""
-        triangle = np.empty((0, len(self.basis.parents_) + 1))
+        triangle: Any = np.empty((0, len(self.basis.parents_) + 1))
         for terms, y in self._design():
             triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([terms, y])]), mode="r")
         # The constant comes first, so the other rows describe the centred terms.

@@ -56,7 +56,8 @@ class TableModel(RegressorMixin, BaseEstimator):
         (point,) = self.fit_path(
             X, y, [{}], sample_weight=sample_weight, predict_on=[], resources=resources
         )
-        vars(self).update(vars(point.fitted()))
+        for name, value in vars(point.fitted()).items():
+            setattr(self, name, value)
         return self
 
     def predict(self, X: Array) -> Array:

@@ -58,7 +58,9 @@ def check_recipe(recipe: Recipe) -> None:
         raise SvrlabError(f"{recipe.key}.estimator: {error}") from None
     spec = recipe.spec
     given = [("params", name, [value]) for name, value in spec.params.items()]
-    given += [("grid", name, [] if axis == AUTO else axis) for name, axis in spec.grid.items()]
+    given += [
+        ("grid", name, [] if isinstance(axis, str) else axis) for name, axis in spec.grid.items()
+    ]
     keys = parameter_keys(model)
     for section, name, values in given:
         where = f"{recipe.key}.{name}" if recipe.study else f"{recipe.key}.{section}.{name}"
