@@ -87,7 +87,7 @@ def read_dates(column: Column, utc_offset: float | None = None) -> Dates:
     zone += np.copysign(np.nan_to_num(to_floats(parts["zone_minute"])), zone) / 60
     zone[np.isnan(zone) & (parts["utc"] != "")] = 0
     if utc_offset is None:
-        utc_offset = float(next(iter(pd.Series(zone).mode()), 0))
+        utc_offset = float(next(iter(pd.Series(zone[codes]).mode()), 0))
     days = midnight + (np.nan_to_num(hours_of(parts)) + np.nan_to_num(utc_offset - zone)) / 24
     for pattern, per_day, before_1970 in _COUNTS:
         counted = matches(distinct, pattern)

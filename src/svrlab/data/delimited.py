@@ -29,7 +29,7 @@ from svrlab.errors import SvrlabError
 _BLOCK = 2**20  # bytes; also about the longest line
 _SEPARATORS = "\t;|, "  # on a tie the first wins, since commas and spaces also occur inside cells
 # With more code pages to choose from, a few accents among many digits are often misjudged.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,9 @@ def _survey(request: Request) -> _Survey:
 
 def _pads_cells(head: list[str], separator: str) -> bool:
     """Whether spaces after a separator must be skipped. If need not, cells stay as written."""
-    return separator == " " or any(f'{separator} "' in line for line in head)
+    mark = re.escape(separator)
+    opening_quote = re.compile(rf'{mark} +"[^"\r\n{mark}]')
+    return separator == " " or any(map(opening_quote.search, head))
 
 
 def _rows(lines: Iterable[str], separator: str, padded: bool, source: str) -> Iterator[NumberedRow]:

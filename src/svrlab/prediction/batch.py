@@ -50,7 +50,7 @@ def predict_file(
     if out is not None:
         out = out.expanduser()
         check_format(out)
-        if out.exists() and out.samefile(path):
+        if out.resolve().exists() and out.resolve().samefile(path):
             raise SvrlabError(f"{out} is the input, which is never replaced. Name another file.")
     request = Request(path, str(table), options or ReadOptions(), predictor.schema.columns, False)
     job = _Job(predictor, level)
