@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils._param_validation import validate_parameter_constraints
-from sklearn.utils.validation import _check_sample_weight, check_array, check_X_y
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_is_fitted,
+    check_X_y,
+    validate_data,
+)
 
 from svrlab.solver.kernel_loops import Floats
 
@@ -45,6 +51,18 @@ def checked_matrix(X: Any, features: int, estimator: Any, accept_sparse: str | b
             f"is expecting {features} features as input."
         )
     return X
+
+
+def checked_for_prediction(X: Any, estimator: Any, accept_sparse: str | bool) -> Any:
+    """X, if the estimator is fitted and X has the columns that it was fitted on."""
+    if not hasattr(estimator, "n_features_in_"):
+        check_is_fitted(estimator)
+    unnamed = not hasattr(estimator, "feature_names_in_")
+    if unnamed and is_ready(X, 2) and X.shape[1] == estimator.n_features_in_:
+        return X
+    return validate_data(
+        estimator, X, reset=False, accept_sparse=accept_sparse, dtype=np.float64, order="C"
+    )
 
 
 def checked_weights(sample_weight: Any, y: Floats) -> Floats:

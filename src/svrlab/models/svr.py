@@ -17,7 +17,13 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from svrlab.models.inputs import checked_matrix, checked_rows, checked_settings, checked_weights
+from svrlab.models.inputs import (
+    checked_for_prediction,
+    checked_matrix,
+    checked_rows,
+    checked_settings,
+    checked_weights,
+)
 from svrlab.models.path import Cell, PathPoint
 from svrlab.models.svr_kernel import Expansions, TrainingKernel, kernel_formula, resolve_gamma
 from svrlab.solver.kernel_loops import Floats, Indices
@@ -71,7 +77,7 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, resources: Resources | None = None
     ) -> Self:
-        """Fit the model. `resources` replaces the default of `cache_size` megabytes and all cores."""
+        """Fit the model, by default with `cache_size` megabytes for kernel rows and all cores."""
         training = self._train(X, y, [{}], sample_weight, resources)
         self._adopt(training, 0)
         solution = training.solutions[0]
@@ -125,21 +131,18 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
 
     def predict(self, X: Any) -> Floats:
         """The fitted function at each row of X."""
-        if not hasattr(self, "support_"):
+        if callable(self.kernel):
             check_is_fitted(self)
-        if not callable(self.kernel) and (
-            type(X) is not np.ndarray or hasattr(self, "feature_names_in_")
-        ):
-            X = validate_data(
-                self, X, reset=False, accept_sparse="csr", dtype=np.float64, order="C"
-            )
+            X = self._checked(X, self._X_fit, self.shape_fit_[0])
+        else:
+            X = checked_for_prediction(X, self, self._accepted_sparse())
         formula = self._formula(self._gamma)
-        weights = self.dual_coef_.data if sparse.issparse(self.dual_coef_) else self.dual_coef_
+        weights: Any = self.dual_coef_.data if sparse.issparse(self.dual_coef_) else self.dual_coef_
         points = self.support_ if formula is None else self.support_vectors_
         function = Expansions(
             formula, points, weights.reshape(1, -1), self.intercept_, self._slopes
         )
-        return function(self._checked(X, self._X_fit, self._columns), self._own_resources())[0]
+        return function(X, self._own_resources())[0]
 
     @property
     def coef_(self) -> Any:
@@ -243,7 +246,7 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
         self.shape_fit_ = (
             getattr(training.given, "shape", (X.shape[0],)) if callable(self.kernel) else X.shape
         )
-        self._gamma, self._columns = training.gamma, X.shape[1]
+        self._gamma = training.gamma
         self._slopes: Any = None if functions.slopes is None else functions.slopes[[index]]
         self._X_fit = training.given if callable(self.kernel) else None
 

@@ -16,6 +16,8 @@ from svrlab.solver.simd import (
     WIDTH,
     broadcast,
     compiled,
+    compiled_inner,
+    is_single,
     load,
     multiply_add,
     shift_into_exponent,
@@ -31,34 +33,47 @@ RBF, POLYNOMIAL, SIGMOID = range(3)
 ROWS_AT_ONCE = 4
 
 _LOG2_E = math.log2(math.e)
-# Adding this rounds a float to an integer and leaves that integer's exponent field in the low bits.
-_ROUNDER = 1.5 * 2.0**52 + 1023
 # 2**-100 is as good as zero, and keeps slow subnormal numbers out of float32 blocks.
 _LARGEST_POWER = 100.0
 
 
-def _exp2_coefficients() -> tuple[float, ...]:
-    """The degree-10 polynomial for 2**x on [-1/2, 1/2], good to 3e-16, highest power first."""
+def _exp2_constants(dtype: type[np.floating], degree: int) -> tuple[float, tuple[float, ...]]:
+    """A number to round with, and a polynomial for 2**x on [-1/2, 1/2], highest power first.
+
+    Adding the number to x leaves the exponent field of 2**round(x) in the low bits.
+    """
+    limits = np.finfo(dtype)
     taylor = Polynomial([math.log(2) ** k / math.factorial(k) for k in range(16)])
-    economised = taylor.convert(domain=[-0.5, 0.5], kind=Chebyshev).truncate(11)
-    return (*map(float, economised.convert(kind=Polynomial).coef[:0:-1]), 1.0)
+    economised = taylor.convert(domain=[-0.5, 0.5], kind=Chebyshev).truncate(degree + 1)
+    coefficients = economised.convert(kind=Polynomial).coef[:0:-1].tolist()
+    return 1.5 * 2.0**limits.nmant + limits.maxexp - 1, (*coefficients, 1.0)
 
 
-_EXP2 = _exp2_coefficients()
+# The lowest degrees whose error is no more than that of rounding.
+_SINGLE_EXP2, _DOUBLE_EXP2 = _exp2_constants(np.float32, 6), _exp2_constants(np.float64, 10)
 
 
-@compiled
-def _exp2(power: Any) -> Any:
+@compiled_inner
+def _exp2_with(constants: tuple[float, tuple[float, ...]], power: Any) -> Any:
+    rounder, coefficients = constants
     power = where_greater(-_LARGEST_POWER, power, -_LARGEST_POWER, power)
-    rounded = power + _ROUNDER
-    fraction = power - (rounded - _ROUNDER)
-    value = multiply_add(fraction, _EXP2[0], _EXP2[1])
-    for k in range(2, len(_EXP2)):
-        value = multiply_add(value, fraction, _EXP2[k])
+    rounded = power + rounder
+    fraction = power - (rounded - rounder)
+    value = multiply_add(fraction, coefficients[0], coefficients[1])
+    for k in range(2, len(coefficients)):
+        value = multiply_add(value, fraction, coefficients[k])
     return value * shift_into_exponent(rounded)
 
 
-@compiled
+@compiled_inner
+def _exp2(power: Any) -> Any:
+    """2**power, for power <= 0."""
+    if is_single(power):
+        return _exp2_with(_SINGLE_EXP2, power)
+    return _exp2_with(_DOUBLE_EXP2, power)
+
+
+@compiled_inner
 def _from_product(formula: Formula, product: Any) -> Any:
     """A polynomial or sigmoid kernel's value, from the inner product."""
     kind, gamma, coef0, degree = formula
@@ -84,7 +99,7 @@ def pack(points: Floats, rows: Indices, panels: Floats) -> None:
             panels[position // WIDTH, feature, position % WIDTH] = points[row, feature]
 
 
-@compiled
+@compiled_inner
 def _evaluate_four(
     formula: Formula,
     sources: Floats,
@@ -128,7 +143,7 @@ def _evaluate_four(
         store(out, (slots[3], column), d)
 
 
-@compiled
+@compiled_inner
 def _four(values: Indices, first: int) -> tuple[int, int, int, int]:
     """values[first:first + 4], with the last value repeated past the end."""
     last = len(values) - 1
@@ -140,7 +155,7 @@ def _four(values: Indices, first: int) -> tuple[int, int, int, int]:
     )
 
 
-@compiled
+@compiled_inner
 def _tile_width(panels: Floats) -> int:
     """Columns whose panels stay in the processor's cache while all rows pass over them."""
     return WIDTH * max(1, min(64, 2048 // panels.shape[1]))
@@ -166,7 +181,7 @@ def evaluate(
             )
 
 
-@compiled
+@compiled_inner
 def accumulate(
     formula: Formula,
     sources: Floats,
@@ -211,7 +226,7 @@ def accumulate(
                     store(out, (line, column), total)
 
 
-@compiled
+@compiled_inner
 def evaluate_upper(
     formula: Formula, points: Floats, rows: Indices, panels: Floats, out: Floats
 ) -> None:
@@ -223,7 +238,7 @@ def evaluate_upper(
             _evaluate_four(formula, points, sources, panels[panel:], 0, WIDTH, out[panel], slots)
 
 
-@compiled
+@compiled_inner
 def add_rows(matrix: Floats, rows: Indices, weights: Floats, out: Floats) -> None:
     """out += weights @ matrix[rows], summed in the order of `rows`."""
     for k, row in enumerate(rows):

@@ -21,7 +21,7 @@ _EXPONENTIAL_WORK = 24
 _WORK_BETWEEN_CHECKS = 4_000_000_000
 import os
 
-_PAT = int(os.environ.get("PAT", 50))
+_PAT = int(os.environ.get("PAT", 20))
 _WORK_WORTH_CACHING = 2_000_000
 _WORK_PER_THREAD = 8_000_000
 
@@ -47,15 +47,13 @@ class KernelFormula(NamedTuple):
 INNER_PRODUCT = KernelFormula(POLYNOMIAL, 1.0)
 
 
-class KernelMatrix(ABC):
+class KernelOperator(ABC):
     """K[i, j] = k(source i, target j). For training, the sources are the targets."""
 
     rank = sys.maxsize  # an upper bound, if `factorise` gains from it
 
     def __init__(self, resources: Resources) -> None:
         self.resources = resources
-        self._workspace = self._block = np.empty(0, np.uint8)
-        self._block_name: object = None
 
     @abstractmethod
     def multiply(self, rows: Indices, weights: Floats) -> Floats:
@@ -70,6 +68,21 @@ class KernelMatrix(ABC):
         """The largest value on the diagonal, which bounds the rest if K is semidefinite."""
 
     @abstractmethod
+    def factorise(self, rows: Indices, ridge: Floats) -> Solve:
+        """A solver for K[rows, rows] + diag(ridge). Valid until the next block or factor."""
+
+
+class KernelMatrix(KernelOperator):
+    """A kernel that can also give square blocks, which SMO needs."""
+
+    suits_float32 = True  # whether a block in that precision is nearly exact
+
+    def __init__(self, resources: Resources) -> None:
+        super().__init__(resources)
+        self._workspace = self._block = np.empty(0, np.uint8)
+        self._block_name: object = None
+
+    @abstractmethod
     def _fill_block(self, rows: Indices, out: NDArray[Any]) -> None: ...
 
     def block(self, rows: Indices, dtype: DTypeLike) -> NDArray[Any]:
@@ -82,7 +95,6 @@ class KernelMatrix(ABC):
         return self._block
 
     def factorise(self, rows: Indices, ridge: Floats) -> Solve:
-        """A solver for K[rows, rows] + diag(ridge). Valid until the next block or factor."""
         size = padded(len(rows))
         panels = self._scratch(size, size, np.float64).reshape(-1, size, WIDTH)
         self._fill_upper(rows, panels)
@@ -99,7 +111,7 @@ class KernelMatrix(ABC):
         size = rows * columns * np.dtype(dtype).itemsize
         self._block_name = None
         if size > len(self._workspace):
-            self._workspace = aligned_empty(1, 2 * size, np.uint8)[0]
+            self._workspace = aligned_empty(1, 4 * size, np.uint8)[0]
         return np.ndarray((rows, columns), dtype, self._workspace)
 
 
@@ -118,6 +130,18 @@ class DenseKernel(KernelMatrix):
         self._width = padded(len(targets))
         self._entry_work = sources.shape[1] + _EXPONENTIAL_WORK
         self._passing = aligned_empty(ROWS_AT_ONCE, self._width)
+        self._passing_slots = np.arange(len(sources)) % ROWS_AT_ONCE
+        self._all_missing = np.ones(len(sources), np.bool_)
+
+    @cached_property
+    def _single_sources(self) -> NDArray[np.float32]:
+        """The points in float32, in units where gamma is 1."""
+        origin = self._sources.mean(axis=0) if self._formula.kind == RBF else 0
+        return ((self._sources - origin) * np.sqrt(self._formula.gamma)).astype(np.float32)
+
+    @cached_property
+    def suits_float32(self) -> bool:  # type: ignore[override]
+        return bool(abs(self._single_sources).max() < 100)
 
     @cached_property
     def _cache(self) -> RowCache:
@@ -128,21 +152,29 @@ class DenseKernel(KernelMatrix):
         )
 
     def multiply(self, rows: Indices, weights: Floats) -> Floats:
-        slots = np.arange(len(rows)) % ROWS_AT_ONCE
-        return self._accumulate(rows, weights, self._passing, slots, np.ones(len(rows), np.bool_))
+        slots, missing = self._passing_slots[: len(rows)], self._all_missing[: len(rows)]
+        return self._accumulate(rows, weights, self._passing, slots, missing, len(rows))
 
     def multiply_again(self, rows: Indices, weights: Floats) -> Floats:
         if len(rows) * self._width * self._entry_work < _WORK_WORTH_CACHING:
             return super().multiply_again(rows, weights)
-        order = self._cache.familiar_first(rows)
-        rows, weights = rows[order], weights[order]
-        return self._accumulate(rows, weights[None], self._cache.values, *self._cache.place(rows))[
-            0
-        ]
+        order, slots, missing = self._cache.place(rows)
+        stored, computed = self._cache.values, np.count_nonzero(missing)
+        return self._accumulate(
+            rows[order], weights[order][None], stored, slots, missing, computed
+        )[0]
 
     def largest_entry(self) -> float:
         norms = np.einsum("ij,ij->i", self._sources, self._sources)
         return float(self._formula.of_products(norms, norms, norms).max())
+
+    def whole(self) -> Floats:
+        """The full matrix, for when it is small."""
+        rows, out = np.arange(len(self._sources)), aligned_empty(len(self._sources), self._width)
+        kernel_loops.evaluate(
+            self._plain_formula, self._sources, rows, self._panels, out, 0, self._width
+        )
+        return out[:, : self._columns]
 
     def _accumulate(
         self,
@@ -151,6 +183,7 @@ class DenseKernel(KernelMatrix):
         stored: Floats,
         slots: Indices,
         missing: NDArray[np.bool_],
+        computed: int,
     ) -> Floats:
         out = np.zeros((len(weights), self._width))
         task = partial(
@@ -158,13 +191,15 @@ class DenseKernel(KernelMatrix):
             *(self._plain_formula, self._sources, rows, self._panels),
             *(stored, slots, missing, weights, out),
         )
-        column_work = np.count_nonzero(missing) * self._entry_work + 4 * weights.size
+        column_work = computed * self._entry_work + 4 * weights.size
         over_columns(task, self._width, column_work, self.resources)
         return out[:, : self._columns]
 
     def _fill_block(self, rows: Indices, out: NDArray[Any]) -> None:
-        panels = _as_panels(self._sources, rows)
-        task = partial(kernel_loops.evaluate, self._plain_formula, self._sources, rows, panels, out)
+        formula, points = self._plain_formula, self._sources
+        if out.dtype == np.float32:
+            formula, points = (formula[0], 1.0, *formula[2:]), self._single_sources
+        task = partial(kernel_loops.evaluate, formula, points, rows, _as_panels(points, rows), out)
         over_columns(task, out.shape[1], len(rows) * self._entry_work, self.resources)
 
     def _fill_upper(self, rows: Indices, panels: Floats) -> None:
@@ -173,7 +208,9 @@ class DenseKernel(KernelMatrix):
 
 
 def _as_panels(points: Floats, rows: Indices) -> Floats:
-    panels = aligned_empty(padded(len(rows)), points.shape[1]).reshape(-1, points.shape[1], WIDTH)
+    panels = aligned_empty(padded(len(rows)), points.shape[1], points.dtype).reshape(
+        -1, points.shape[1], WIDTH
+    )
     kernel_loops.pack(points, rows, panels)
     return panels
 

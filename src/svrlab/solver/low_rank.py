@@ -18,6 +18,7 @@ class LinearKernel(KernelMatrix):
         self.rank = features.shape[1]
         self._features, self._transposed = features, np.ascontiguousarray(features.T)
         self._whole = DenseKernel(INNER_PRODUCT, features, features[:1], resources)
+        self.suits_float32 = self._whole.suits_float32
 
     def project(self, rows: Indices, weights: Floats) -> Floats:
         """weights @ F[rows]: the coefficients of the features."""

@@ -10,18 +10,21 @@ in a few steps, however badly K is conditioned, and a step factorises K only on 
 band. Whenever a step goes well the centre moves and the band narrows, until x solves the dual.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svrlab.solver.kernel_loops import Floats
-from svrlab.solver.kernels import KernelMatrix
+from svrlab.solver.kernels import KernelOperator
 from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality
 from svrlab.solver.simd import compiled, compiled_sum
 from svrlab.solver.smo import P, Progress
 
 LARGEST_SYSTEM = 6000
+_MOST_STEPS = 300
+_GOOD = 0.5
 _NARROWING = P("NARROW", 2.0)
 _SETTLED_NARROWING = P("SNARROW", 8.0)
 _LARGEST_CONDITION = 1e12  # of a system, so that float64 can still factorise it
@@ -43,84 +46,74 @@ class _Piece(NamedTuple):
     inside: NDArray[np.bool_]
 
 
-def minimise(
-    kernel: KernelMatrix,
-    problem: Problem,
-    start: Iterate,
-    model: Model,
-    band: float,
-    tol: float,
-    max_steps: int,
-) -> Progress:
-    """Follow ever narrower bands from `model`. Returns the last feasible point, `start` at worst."""
+class Step(NamedTuple):
+    model: Model
+    band: float  # for the next step
+    point: Iterate | None  # if the step solved its proximal problem exactly
+
+
+def iterate(
+    kernel: KernelOperator, problem: Problem, centre: Floats, model: Model, band: float, tol: float
+) -> Iterator[Step]:
+    """Step from `model` through ever narrower bands, until the caller stops or the method fails.
+
+    A point from a band narrower than tol / 2 violates the optimality conditions by less than tol.
+    """
+    box = problem.upper.mean()
     largest_sigma = _LARGEST_CONDITION / max(kernel.largest_entry(), 1e-100)
-    sigma = min(problem.upper.mean() / band, largest_sigma)
-    best, centre = start, start.x
-    aim = Model(start.x.sum(axis=0), start.fitted, model.levels)
-    held = None
-    for steps in range(1, max_steps + 1):
+    sigma, aim, held = min(box / band, largest_sigma), model, None
+    for _ in range(_MOST_STEPS):
         kernel.resources.check()
-        kink = sigma * problem.epsilon
+        shape = (problem.lower, problem.upper, sigma * problem.epsilon)
         shifted = centre + sigma * (problem.target - model.fitted - model.levels[:, None])
         if held is None:
-            piece = _Piece(*_respond(shifted, problem.lower, problem.upper, kink))
+            piece = _Piece(*_respond(shifted, *shape))
         else:
             # Narrowing throws out rows that belong in the band, and each would cost steps to win
             # back. The first step after it therefore keeps the old band's rows.
-            piece = _Piece(np.where(held, shifted - kink * np.sign(centre), centre), held)
+            unclipped = shifted - sigma * problem.epsilon * np.sign(centre)
+            piece = _Piece(np.where(held, unclipped, centre), held)
         try:
             aim, x = _minimise_piece(kernel, problem, model, aim, piece, sigma)
         except np.linalg.LinAlgError:
-            break
-        direction = aim.fitted - model.fitted
-        motion = -sigma * (direction + (aim.levels - model.levels)[:, None])
-        settled = _stays(piece.x, piece.inside, shifted, motion, problem.lower, problem.upper, kink)
-        length = 1.0
-        if held is None and not settled:
-            slope = (model.coefficients * direction).sum() + (
-                aim.levels - model.levels
-            ) @ problem.totals
-            curvature = ((aim.coefficients - model.coefficients) * direction).sum()
-            length = _line_search(
-                shifted,
-                motion,
-                problem.lower,
-                problem.upper,
-                kink,
-                sigma * slope,
-                sigma * curvature,
-            )
+            return
+        move = Model(*map(np.subtract, aim, model))
+        motion = -sigma * (move.fitted + move.levels[:, None])
+        point, narrowing, length = None, 1.0, 1.0
+        if _stays(*piece, shifted, motion, *shape):
+            point = _tidied(kernel, problem, x, piece.inside, aim)
+            model, centre, held, narrowing = aim, point.x, piece.inside, _SETTLED_NARROWING
+        elif held is not None:
+            model, held = aim, None
+        else:
+            slope = (model.coefficients * move.fitted).sum() + move.levels @ problem.totals
+            curvature = (move.coefficients * move.fitted).sum()
+            length = _line_search(shifted, motion, *shape, sigma * slope, sigma * curvature)
+            model = Model(*(old + length * new for old, new in zip(model, move, strict=True)))
+            if length > _GOOD and sigma < min(2 * box / tol, largest_sigma):
+                centre, held = _respond(shifted + length * motion, *shape)
+                narrowing = _NARROWING
         if LOG:
             print(
-                f"   {steps} band {problem.upper.mean() / sigma:.2g} f={piece.inside.sum()} held={held is not None} settled={settled} t={length:.3f}"
+                f"   {_} band {box / sigma:.2g} f={piece.inside.sum()} point={point is not None} t={length:.3f}"
             )
-        model = (
-            aim
-            if length == 1
-            else Model(*(a + length * (b - a) for a, b in zip(model, aim, strict=True)))
-        )
-        if settled:
-            point = _tidied(kernel, problem, x, piece.inside, aim)
-            if is_feasible(problem, point.x):
-                best = point
-                if not optimality(problem, best).violation >= tol:
-                    break
-            centre, held = point.x, piece.inside
-            sigma = min(_SETTLED_NARROWING * sigma, largest_sigma)
-        elif (
-            held is None
-            and length > 0.5
-            and sigma < min(largest_sigma, 2 * problem.upper.mean() / tol)
-        ):
-            centre, held = _respond(shifted + length * motion, problem.lower, problem.upper, kink)
-            sigma = min(_NARROWING * sigma, largest_sigma)
-        else:
-            held = None
-    return Progress(best, steps)
+        sigma = min(narrowing * sigma, largest_sigma)
+        yield Step(model, box / sigma, point if point and is_feasible(problem, point.x) else None)
+
+
+def finish(problem: Problem, steps: Iterable[Step], fallback: Iterate, tol: float) -> Progress:
+    """The first point that violates by less than `tol`, or else the last one."""
+    point, taken = fallback, 0
+    for step in steps:
+        taken += 1
+        point = step.point or point
+        if step.point and optimality(problem, point).violation < tol:
+            break
+    return Progress(point, taken)
 
 
 def _minimise_piece(
-    kernel: KernelMatrix,
+    kernel: KernelOperator,
     problem: Problem,
     model: Model,
     last_aim: Model,
@@ -139,6 +132,8 @@ def _minimise_piece(
     if len(moved):
         fitted = fitted + kernel.multiply_again(moved, (beta - last_aim.coefficients)[moved])
 
+    if min(len(band), kernel.rank) > LARGEST_SYSTEM:
+        raise np.linalg.LinAlgError("The band holds too many rows.")
     # On the band: (K + ridge) change + share' shift = right[0]. Each line's total fixes its shift.
     inside = piece.inside.take(band, axis=1)
     share, ridge = inside / lines_inside[band], 1 / (sigma * lines_inside[band])
@@ -165,7 +160,7 @@ def _minimise_piece(
 
 
 def _tidied(
-    kernel: KernelMatrix, problem: Problem, x: Floats, inside: NDArray[np.bool_], aim: Model
+    kernel: KernelOperator, problem: Problem, x: Floats, inside: NDArray[np.bool_], aim: Model
 ) -> Iterate:
     """x without the errors in its bounds and totals that a large sigma magnifies from rounding."""
     x = np.clip(x, problem.lower, problem.upper)

@@ -59,11 +59,13 @@ class SparseKernel(KernelMatrix):
     def multiply_again(self, rows: Indices, weights: Floats) -> Floats:
         out = np.zeros((1, self._targets.shape[1]))
         for part in self._batches(len(rows)):
-            slots, missing = self._cache.place(rows[part])
+            order, slots, missing = self._cache.place(rows[part])
             if missing.any():
-                values = self._evaluate(rows[part][missing], self._targets, self._target_norms)
+                values = self._evaluate(
+                    rows[part][order[missing]], self._targets, self._target_norms
+                )
                 self._cache.values[slots[missing]] = values
-            add_rows(self._cache.values, slots, weights[None, part], out)
+            add_rows(self._cache.values, slots, weights[part][order][None], out)
         return out[0]
 
     def largest_entry(self) -> float:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svrlab.solver.kernel_loops import Floats
-from svrlab.solver.simd import compiled
+from svrlab.solver.simd import compiled, compiled_sum
 
 
 class Problem(NamedTuple):
@@ -57,44 +57,56 @@ class Optimality(NamedTuple):
     rise: Floats  # gain per unit of increase; −inf at the upper bound
     fall: Floats  # loss per unit of decrease; +inf at the lower bound
     free: np.ndarray  # rows with a variable strictly between its bounds, and not zero
+    free_count: int
     levels: Floats  # for each line, the multiplier of its equality
     violation: float  # max(rise) − min(fall) on the worst line: LIBSVM's stopping measure
 
 
 def optimality(problem: Problem, point: Iterate) -> Optimality:
     return Optimality(
-        *_optimality(
-            point.x, problem.target - point.fitted, problem.lower, problem.upper, problem.epsilon
-        )
+        *_optimality(*point, problem.target, problem.lower, problem.upper, problem.epsilon)
     )
 
 
 @compiled
-def _optimality(x: Floats, residual: Floats, lower: Floats, upper: Floats, epsilon: float) -> tuple:
+def _optimality(
+    x: Floats, fitted: Floats, target: Floats, lower: Floats, upper: Floats, epsilon: float
+) -> tuple:
     lines, rows = x.shape
-    rise, fall = np.empty((lines, rows)), np.empty((lines, rows))
-    free, levels, violation = np.zeros(rows, np.bool_), np.empty(lines), 0.0
+    rise, fall, levels = np.empty((lines, rows)), np.empty((lines, rows)), np.empty(lines)
+    free, free_count, finite, violation = np.empty(rows, np.bool_), 0, 0, 0.0
+    free[:] = False
     for line in range(lines):
         for i in range(rows):
-            value = x[line, i]
-            up = residual[i] + (epsilon if value < 0 else -epsilon)
-            down = residual[i] + (-epsilon if value > 0 else epsilon)
+            value, residual = x[line, i], target[i] - fitted[i]
+            finite += abs(residual) < np.inf
+            up = residual + (epsilon if value < 0 else -epsilon)
+            down = residual + (-epsilon if value > 0 else epsilon)
             rise[line, i] = up if value < upper[line, i] else -np.inf
             fall[line, i] = down if value > lower[line, i] else np.inf
-        top, bottom, total, count, overflowed = -np.inf, np.inf, 0.0, 0, False
-        for i in range(rows):
-            top, bottom = max(top, rise[line, i]), min(bottom, fall[line, i])
-            overflowed |= not np.isfinite(residual[i])
-            if (rise[line, i] == fall[line, i]) & (x[line, i] != 0):
-                free[i] = True
-                total += rise[line, i]
-                count += 1
-        # As in LIBSVM: the mean over free variables, or else the middle of the allowed range.
-        if count:
-            levels[line] = total / count
-        elif np.isinf(top) or np.isinf(bottom):
-            levels[line] = bottom if np.isinf(top) else top
-        else:
-            levels[line] = (top + bottom) / 2
-        violation = np.inf if overflowed else max(violation, top - bottom)
-    return rise, fall, free, levels, violation
+        if finite < (line + 1) * rows:
+            levels[:] = np.nan
+            return rise, fall, free, 0, levels, np.inf
+        levels[line], gap = _level_and_gap(x[line], rise[line], fall[line], free)
+        violation = max(violation, gap)
+    for i in range(rows):
+        free_count += free[i]
+    return rise, fall, free, free_count, levels, violation
+
+
+@compiled_sum
+def _level_and_gap(x: Floats, rise: Floats, fall: Floats, free: np.ndarray) -> tuple[float, float]:
+    """As in LIBSVM, the level is the mean over free variables, or else the middle of its range."""
+    top, bottom, total, count = -np.inf, np.inf, 0.0, 0
+    for i in range(len(x)):
+        up, down = rise[i], fall[i]
+        top, bottom = up if up > top else top, down if down < bottom else bottom
+        is_free = (up == down) & (x[i] != 0)
+        free[i] |= is_free
+        total += up if is_free else 0.0
+        count += is_free
+    if count:
+        return total / count, top - bottom
+    if top == -np.inf:
+        return bottom, 0.0
+    return (top, 0.0) if bottom == np.inf else ((top + bottom) / 2, top - bottom)

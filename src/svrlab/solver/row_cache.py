@@ -10,14 +10,15 @@ from svrlab.solver.simd import aligned_empty, compiled
 
 
 class Placement(NamedTuple):
-    """Where in the cache each requested row is, or is to be written."""
+    """Where in the cache requested rows are, or are to be written."""
 
-    slots: Indices
+    order: Indices  # of the request, with familiar rows together; the same for any capacity
+    slots: Indices  # in that order
     missing: NDArray[np.bool_]
 
 
 class RowCache:
-    """Rows enter on their `patience`-th use and the least recently used leave.
+    """Rows enter on their `patience`-th use, and those not used for longest leave.
 
     Rows that are not kept pass in turn through the first `scratch` slots.
     """
@@ -26,51 +27,55 @@ class RowCache:
         capacity = scratch + min(rows, max(memory_bytes, 0) // (8 * width))
         self.values = aligned_empty(capacity, width)  # untouched pages cost no memory
         self._patience, self._scratch = patience, scratch
-        self._uses = np.zeros(rows, np.intp)
-        self._slot_of = np.full(rows, -1, np.intp)
-        self._row_in = np.full(capacity, -1, np.intp)
-        self._last_used = np.zeros(capacity, np.intp)
+        self._uses, self._slot_of = np.zeros(rows, np.intp), np.full(rows, -1, np.intp)
+        self._row_in, self._last_used = np.full(capacity, -1, np.intp), np.zeros(capacity, np.intp)
         self._clock = 0
-
-    def familiar_first(self, rows: Indices) -> Indices:
-        """An order that groups the rows likely to be here. It does not depend on the capacity."""
-        return np.argsort(self._uses[rows] < self._patience, kind="stable")
 
     def place(self, rows: Indices) -> Placement:
         """Find or make room for distinct rows. The caller must then write the missing ones."""
         self._clock += 1
-        placement = Placement(np.empty(len(rows), np.intp), np.empty(len(rows), np.bool_))
-        wanted = _find(rows, self._uses, self._slot_of, self._last_used, self._clock, *placement)
-        wanted = wanted[self._uses[rows[wanted]] >= self._patience]
-        np.copyto(placement.slots, np.arange(len(rows)) % self._scratch, where=placement.missing)
-        if len(wanted):
-            age = self._last_used[self._scratch :]
-            oldest = np.argsort(age, kind="stable")[: len(wanted)]
-            slots = oldest[age[oldest] < self._clock] + self._scratch
-            wanted = wanted[: len(slots)]
-            evicted = self._row_in[slots]
-            self._slot_of[evicted[evicted >= 0]] = -1
-            self._row_in[slots], self._slot_of[rows[wanted]] = rows[wanted], slots
-            self._last_used[slots] = self._clock
-            placement.slots[wanted] = slots
-        return placement
+        records = self._uses, self._slot_of, self._row_in, self._last_used
+        return Placement(*_place(rows, *records, self._clock, self._patience, self._scratch))
 
 
 @compiled
-def _find(
+def _place(
     rows: Indices,
     uses: Indices,
     slot_of: Indices,
+    row_in: Indices,
     last_used: Indices,
     clock: int,
-    slots: Indices,
-    missing: NDArray[np.bool_],
-) -> Indices:
-    """Count a use of each row, look it up, and return the positions of the missing ones."""
+    patience: int,
+    scratch: int,
+) -> tuple[Indices, Indices, NDArray[np.bool_]]:
+    order, front, back = np.empty(len(rows), np.intp), 0, len(rows)
     for k, row in enumerate(rows):
+        if uses[row] >= patience:
+            order[front] = k
+            front += 1
+        else:
+            back -= 1
+            order[back] = k
         uses[row] += 1
-        slots[k] = slot_of[row]
-        missing[k] = slots[k] < 0
-        if not missing[k]:
-            last_used[slots[k]] = clock
-    return np.nonzero(missing)[0]
+        if slot_of[row] >= 0:
+            last_used[slot_of[row]] = clock
+
+    slots, missing = np.empty(len(rows), np.intp), np.empty(len(rows), np.bool_)
+    victim, oldest = scratch, 0
+    for position, k in enumerate(order):
+        row = rows[k]
+        missing[position] = slot_of[row] < 0
+        if missing[position] and uses[row] >= patience:
+            while oldest < clock and (victim == len(row_in) or last_used[victim] > oldest):
+                victim += 1
+                if victim >= len(row_in):  # none that old is left: take the next oldest
+                    victim, oldest = scratch, clock
+                    for slot in range(scratch, len(row_in)):
+                        oldest = min(oldest, last_used[slot])
+            if oldest < clock:
+                if row_in[victim] >= 0:
+                    slot_of[row_in[victim]] = -1
+                row_in[victim], slot_of[row], last_used[victim] = row, victim, clock
+        slots[position] = slot_of[row] if slot_of[row] >= 0 else position % scratch
+    return order, slots, missing

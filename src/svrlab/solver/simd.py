@@ -35,8 +35,13 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def compiled_sum(function: Callable[..., Any]) -> Any:
-    """Like `compiled`, but the compiler may regroup sums in order to vectorise them."""
-    return compiled(function, fastmath={"reassoc", "nsz"})
+    """For sums and maxima, never of NaN, which the compiler may regroup to vectorise them."""
+    return compiled(function, fastmath={"reassoc", "nsz", "nnan"})
+
+
+def compiled_inner(function: Callable[..., Any]) -> Any:
+    """For hot code that allocates nothing, and so can skip counting references to arrays."""
+    return compiled(function, _nrt=False)
 
 
 def padded(count: int) -> int:
@@ -48,7 +53,12 @@ def aligned_empty(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDA
     """A matrix that starts on a cache line, so that no vector straddles two."""
     size = rows * columns * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
-    return np.ndarray((rows, columns), dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    return np.ndarray((rows, columns), dtype, memory, _bytes_to_alignment(memory))
+
+
+@compiled
+def _bytes_to_alignment(memory: NDArray[np.uint8]) -> int:
+    return -np.intp(memory.ctypes.data) % _CACHE_LINE
 
 
 class Lanes(types.Type):
@@ -67,10 +77,10 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
-    """Broadcast a scalar, or round a vector to the wanted precision."""
+    """A vector as it is, or a scalar in every lane."""
+    if given == wanted:
+        return value
     vector = context.get_value_type(wanted)
-    if isinstance(given, Lanes):
-        return value if given == wanted else builder.fptrunc(value, vector)
     scalar = context.cast(builder, value, given, wanted.dtype)
     first = builder.insert_element(vector(ir.Undefined), scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
@@ -128,6 +138,12 @@ def lane_numbers(_: Any, like: Any) -> Any:
     return Lanes(like.dtype)(like), generate
 
 
+@intrinsic
+def is_single(_: Any, value: Any) -> Any:
+    """Whether the lanes are float32: a constant, so a branch on it costs nothing."""
+    return types.boolean(value), lambda *_: ir.IntType(1)(value.dtype == types.float32)
+
+
 def _lanewise(emit: Callable[..., Any], *operands: Any) -> Any:
     """Type and generate an operation on vectors, of which some may be given as scalars."""
     lanes = next(operand for operand in operands if isinstance(operand, Lanes))
@@ -163,22 +179,25 @@ def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def shift_into_exponent(_: Any, value: Any) -> Any:
-    """The float64 whose exponent field is the low bits of `value`."""
+    """The float whose exponent field is the low bits of `value`."""
+    size = value.dtype.bitwidth
 
     def emit(builder: Any, value: Any) -> Any:
-        integers = ir.VectorType(ir.IntType(64), WIDTH)
-        bits = builder.shl(builder.bitcast(value, integers), integers([52] * WIDTH))
-        return builder.bitcast(bits, value.type)
+        integers = ir.VectorType(ir.IntType(size), WIDTH)
+        mantissa = integers([np.finfo(f"float{size}").nmant] * WIDTH)
+        return builder.bitcast(builder.shl(builder.bitcast(value, integers), mantissa), value.type)
 
     return _lanewise(emit, value)
 
 
 @intrinsic
 def largest(_: Any, value: Any) -> Any:
-    """The largest lane."""
+    """The largest lane, of which none may be NaN."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "vector.reduce.fmax", arguments[0].type.element, arguments[0])
+        result = _call(builder, "vector.reduce.fmax", arguments[0].type.element, arguments[0])
+        result.fastmath.add("nnan")
+        return result
 
     return value.dtype(value), generate
 

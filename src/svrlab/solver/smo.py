@@ -13,12 +13,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from svrlab.solver.kernel_loops import Floats, Indices
 from svrlab.solver.kernels import KernelMatrix
-from svrlab.solver.problem import Iterate, Optimality, Problem
+from svrlab.solver.problem import Iterate, Problem
 from svrlab.solver.simd import (
     WIDTH,
     aligned_empty,
     broadcast,
     compiled,
+    compiled_inner,
     compiled_sum,
     lane_numbers,
     largest,
@@ -29,31 +30,9 @@ from svrlab.solver.simd import (
 )
 
 P = lambda k, v: float(os.environ.get(k, v))
-LARGEST_WORKING_SET = 8192
-_FEWEST_VIOLATORS = int(P("VIOL", 384))
-_GROW = P("GROW", 1)
-_SWEEP = P("SWEEP", 0.1)
+_SWEEP = P("SWEEP", 0.2)
 _LARGEST_MOMENTUM = 0.97
 _ENTRIES_BETWEEN_CHECKS = 500_000_000
-
-
-def working_set(state: Optimality) -> Indices:
-    """The free rows, and the rows that most want to rise and to fall."""
-    lines, rows = state.rise.shape
-    free = np.count_nonzero(state.free)
-    violators = max(_FEWEST_VIOLATORS, int(_GROW * free))
-    if free + violators >= 0.7 * rows and rows <= LARGEST_WORKING_SET:
-        return np.arange(rows)
-    scores = np.concatenate([-state.rise, state.fall])
-    if free < 0.9 * LARGEST_WORKING_SET:
-        chosen = state.free.copy()
-        violators = min(violators, LARGEST_WORKING_SET - free)
-        scores[:, chosen] = np.inf
-    else:
-        chosen, violators = np.zeros(rows, np.bool_), LARGEST_WORKING_SET // 2
-    each = violators // (2 * lines)
-    chosen[np.argpartition(scores, each, axis=1)[:, :each]] = True
-    return np.flatnonzero(chosen)
 
 
 class Progress(NamedTuple):
@@ -65,47 +44,91 @@ def improve(
     kernel: KernelMatrix,
     problem: Problem,
     point: Iterate,
-    state: Optimality,
+    rows: Indices,
+    level: float,
     tol: float,
-    reduction: float,
     max_steps: int,
     dtype: DTypeLike,
 ) -> Progress:
-    """Optimise one working set, until it violates by less than `tol` or `reduction` of before.
+    """Optimise `rows` until they violate by less than `tol`, or for about a tenth of a second.
 
-    `dtype` is the precision of the block that chooses the steps. Their effect on the fitted
-    values is always computed in float64.
+    `dtype` is the precision of the block that chooses the steps; their effect on the fitted values
+    is always computed in float64. `level` is roughly the intercept.
     """
-    rows = working_set(state)
-    if len(rows) < len(problem.target) or len(rows) > _SMALL:
-        tol = max(tol, reduction * state.violation)
     block = kernel.block(rows, dtype)
-    before = point.x.take(rows, axis=1)
-    x, lower, upper = before.copy(), problem.lower.take(rows, 1), problem.upper.take(rows, 1)
-    vectors = aligned_empty(3 + 2 * len(x), block.shape[1], dtype)
-    vectors[0] = 0
-    # A constant added to every residual changes nothing, and float32 is finest near zero.
-    vectors[0, : len(rows)] = (problem.target - point.fitted)[rows] - state.levels[0]
-    steps = 0
-    while steps < max_steps:
-        allowed = min(max_steps - steps, _ENTRIES_BETWEEN_CHECKS // (len(rows) + 256))
-        taken = _take_steps(block, vectors, x, lower, upper, problem.epsilon, tol, allowed, _SWEEP)
-        steps += taken
-        if taken < allowed:
-            break
-        kernel.resources.check()
-    change = (x - before).sum(axis=0)
-    moved = change.nonzero()[0]
-    whole = point.x.copy()
-    whole[:, rows] = x
-    fitted = point.fitted + kernel.multiply_again(rows[moved], change[moved])
-    return Progress(Iterate(whole, fitted), steps)
-
-
-_SMALL = P("SMALL", 256)
+    vectors = aligned_empty(3 + 2 * len(point.x), block.shape[1], dtype)
+    max_steps = min(max_steps, _ENTRIES_BETWEEN_CHECKS // (len(rows) + 256))
+    x, moved, change, steps = _improve(
+        *(block, vectors, rows, *point, problem.target, problem.lower, problem.upper),
+        *(problem.epsilon, level, tol, max_steps, _SWEEP),
+    )
+    return Progress(Iterate(x, point.fitted + kernel.multiply_again(moved, change)), steps)
 
 
 @compiled
+def _improve(
+    block: NDArray[Any],
+    vectors: NDArray[Any],
+    rows: Indices,
+    all_x: Floats,
+    fitted: Floats,
+    target: Floats,
+    all_lower: Floats,
+    all_upper: Floats,
+    epsilon: float,
+    level: float,
+    tol: float,
+    max_steps: int,
+    SWEEP: float,
+) -> tuple[Floats, Indices, Floats, int]:
+    """The new x, the rows whose β changed, those changes, and the number of steps."""
+    lines, size = len(all_x), len(rows)
+    residual, last_residual, diagonal = vectors[0], vectors[1], vectors[2]
+    rise, fall = vectors[3 : 3 + lines], vectors[3 + lines :]
+    x, lower, upper = _columns(all_x, rows), _columns(all_lower, rows), _columns(all_upper, rows)
+    last_x, flattest = x.copy(), 1e-30
+    for k in range(len(residual)):
+        # A constant added to every residual changes nothing, and float32 is finest near zero.
+        residual[k] = target[rows[k]] - fitted[rows[k]] - level if k < size else 0.0
+        last_residual[k] = residual[k]
+        diagonal[k] = block[k, k] if k < size else 0.0
+        flattest = max(flattest, 1e-12 * abs(diagonal[k]))
+        for line in range(lines):
+            rise[line, k], fall[line, k] = -np.inf, np.inf
+
+    steps, sweep = 0, 16 + size // 8
+    while True:
+        allowed = min(sweep, max_steps - steps)
+        taken = _sweep(
+            block, residual, diagonal, rise, fall, x, lower, upper, epsilon, tol, flattest, allowed
+        )
+        steps += taken
+        if taken < sweep:
+            break
+        momentum, moving = _momentum(x, last_x, residual, last_residual, epsilon)
+        _coast(block, x, last_x, residual, last_residual, lower, upper, momentum)
+        sweep = 16 + int(SWEEP * moving)
+
+    all_x, moved, changes, count = all_x.copy(), np.empty(size, np.intp), np.empty(size), 0
+    for k, row in enumerate(rows):
+        moved[count], changes[count] = row, 0.0
+        for line in range(lines):
+            changes[count] += x[line, k] - all_x[line, row]
+            all_x[line, row] = x[line, k]
+        count += changes[count] != 0
+    return all_x, moved[:count], changes[:count], steps
+
+
+@compiled
+def _columns(matrix: Floats, columns: Indices) -> Floats:
+    out = np.empty((len(matrix), len(columns)))
+    for line in range(len(matrix)):
+        for k, column in enumerate(columns):
+            out[line, k] = matrix[line, column]
+    return out
+
+
+@compiled_inner
 def _set_offsets(
     rise: Any, fall: Any, i: int, value: float, lower: float, upper: float, epsilon: float
 ) -> None:
@@ -114,7 +137,7 @@ def _set_offsets(
     fall[i] = (-epsilon if value > 0 else epsilon) if value > lower else np.inf
 
 
-@compiled
+@compiled_inner
 def _scan(
     residual: Any, rise: Any, fall: Any, row_i: Any, row_j: Any, step: float
 ) -> tuple[int, float, float]:
@@ -135,7 +158,7 @@ def _scan(
     return int(i), gain, gain + largest(0.0 - bottom)
 
 
-@compiled
+@compiled_inner
 def _partner(
     residual: Any, fall: Any, diagonal: Any, row: Any, own: float, gain: float, flattest: float
 ) -> int:
@@ -153,12 +176,12 @@ def _partner(
     return int(largest(where_greater(largest(top), top, 0.0, best)))
 
 
-@compiled
+@compiled_inner
 def _segment(value: float, lower: float, upper: float) -> tuple[float, float]:
     """How far a variable may coast: to a bound or to zero, and nowhere if it rests on one."""
-    if value in (lower, 0.0, upper):
-        return value, value
-    return (0.0, upper) if value > 0 else (lower, 0.0)
+    resting = (value == lower) | (value == 0) | (value == upper)
+    floor, ceiling = 0.0 if value > 0 else lower, upper if value > 0 else 0.0
+    return value if resting else floor, value if resting else ceiling
 
 
 @compiled_sum
@@ -181,13 +204,13 @@ def _momentum(
     return 0.0, free
 
 
-@compiled
+@compiled_inner
 def _subtract_row(residual: Any, row: Any, weight: float) -> None:
     for k in range(0, len(residual), WIDTH):
         store(residual, k, multiply_add(load(row, k), -weight, load(residual, k)))
 
 
-@compiled
+@compiled_inner
 def _coast(
     block: NDArray[Any],
     x: Floats,
@@ -208,23 +231,23 @@ def _coast(
         for k in range(x.shape[1]):
             value = x[line, k]
             wanted = value + momentum * (value - last_x[line, k])
-            last_x[line, k] = value
-            if wanted != value:
-                floor, ceiling = _segment(value, lower[line, k], upper[line, k])
-                x[line, k] = min(max(wanted, floor), ceiling)
-                owed += value - x[line, k]
-                if x[line, k] != wanted:
-                    _subtract_row(residual, block[k], x[line, k] - wanted)
-        # The variables with most room make it up. Those that coasted can always go back.
+            floor, ceiling = _segment(value, lower[line, k], upper[line, k])
+            reached = min(max(wanted, floor), ceiling)
+            last_x[line, k], x[line, k] = value, reached
+            owed += value - reached
+            if reached != wanted:
+                _subtract_row(residual, block[k], reached - wanted)
+        # Variables with room to spare make it up. Those that coasted can always go back.
         while owed != 0:
-            roomiest, limit = 0, x[line, 0]
+            roomiest, room, limit = 0, 0.0, 0.0
             for k in range(x.shape[1]):
                 floor, ceiling = _segment(last_x[line, k], lower[line, k], upper[line, k])
                 end = ceiling if owed > 0 else floor
-                if abs(end - x[line, k]) > abs(limit - x[line, roomiest]):
-                    roomiest, limit = k, end
-            room = limit - x[line, roomiest]
-            if not abs(room) > 0:
+                if abs(end - x[line, k]) > abs(room):
+                    roomiest, room, limit = k, end - x[line, k], end
+                    if abs(room) > 8 * abs(owed):
+                        break
+            if room == 0:
                 break
             change = room if abs(room) <= abs(owed) else owed
             x[line, roomiest] = limit if change == room else x[line, roomiest] + change
@@ -232,45 +255,7 @@ def _coast(
             owed -= change
 
 
-@compiled
-def _take_steps(
-    block: NDArray[Any],
-    vectors: NDArray[Any],
-    x: Floats,
-    lower: Floats,
-    upper: Floats,
-    epsilon: float,
-    tol: float,
-    max_steps: int,
-    SWEEP,
-) -> int:
-    """Update x and the residuals, vectors[0], in place. The other vectors are workspace."""
-    lines, size = x.shape
-    residual, last_residual, diagonal = vectors[0], vectors[1], vectors[2]
-    rise, fall = vectors[3 : 3 + lines], vectors[3 + lines :]
-    last_x, flattest = x.copy(), 1e-30
-    for k in range(len(residual)):
-        last_residual[k] = residual[k]
-        diagonal[k] = block[k, k] if k < size else 0.0
-        flattest = max(flattest, 1e-12 * abs(diagonal[k]))
-        for line in range(lines):
-            rise[line, k], fall[line, k] = -np.inf, np.inf
-
-    steps, sweep = 0, 16 + size // 8
-    while True:
-        allowed = min(sweep, max_steps - steps)
-        taken = _sweep(
-            block, residual, diagonal, rise, fall, x, lower, upper, epsilon, tol, flattest, allowed
-        )
-        steps += taken
-        if taken < sweep:
-            return steps
-        momentum, moving = _momentum(x, last_x, residual, last_residual, epsilon)
-        _coast(block, x, last_x, residual, last_residual, lower, upper, momentum)
-        sweep = 16 + int(SWEEP * moving)
-
-
-@compiled
+@compiled_inner
 def _sweep(
     block: NDArray[Any],
     residual: Any,

@@ -1,5 +1,6 @@
 """Solves one problem: SMO while that is the cheaper method, then Newton's."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelMatrix
 from svrlab.solver.problem import Iterate, Optimality, Problem, optimality
 from svrlab.solver.smo import P, Progress
+from svrlab.solver.working_set import working_set
 
-_REDUCTION = P("RED", 0.2)  # of the violation, on one working set
+_REDUCTION = P("RED", 0.05)  # of the violation, on one working set
 _NEGLIGIBLE = 1e-8
-_NEWTON_STEPS = 300
 _PATIENCE = P("NEWT", 1)
 
 
@@ -52,32 +53,33 @@ def solve(
     max_steps: int,
 ) -> Progress:
     """Lower the violation below `wanted`, or stop after `max_steps`."""
-    point, steps, rounds, newton_tried = start, 0, 0, False
-    while steps < max_steps and rounds < 1_000 + len(problem.target):
+    point, steps, rows = start, 0, len(problem.target)
+    spent, newton_tried = 0.0, False
+    for rounds in range(1_000 + rows):
         kernel.resources.check()
-        state = optimality(problem, point)
-        tol = scale.attainable(wanted, point.x)
-        if not tol <= state.violation < np.inf:
+        state, tol = optimality(problem, point), scale.attainable(wanted, point.x)
+        if not tol <= state.violation < np.inf or steps >= max_steps:
             break
-        allowed = max_steps - steps
+        chosen, allowed = working_set(state), max_steps - steps
+        step_cost = _smo_step_cost(len(chosen), len(point.x))
         if not newton_tried:
-            allowed = min(
-                allowed, _newton_cost(kernel, state) - steps - 200 * rounds * (kernel.rank < 10**9)
-            )
+            # Switching once SMO has spent as much costs at most twice the better choice.
+            allowed = int(min(allowed, (_newton_cost(kernel, state) - spent) / step_cost))
         if allowed <= 0:
             newton_tried = True
-            progress = _newton(kernel, problem, point, state, scale, tol, max_steps - steps)
+            point, taken = _newton(kernel, problem, point, state, scale, tol, max_steps - steps)
         else:
-            single = not newton_tried and scale.suits_float32(
-                problem, max(tol, _REDUCTION * state.violation)
-            )
+            aim = 0.9 * tol
+            if len(chosen) < rows or rows > _SMALL:
+                aim = max(aim, _REDUCTION * state.violation)
+            single = not newton_tried and kernel.suits_float32 and scale.suits_float32(problem, aim)
             dtype = np.float32 if single else np.float64
-            progress = smo.improve(
-                kernel, problem, point, state, 0.9 * tol, _REDUCTION, allowed, dtype
+            point, taken = smo.improve(
+                kernel, problem, point, chosen, state.levels[0], aim, allowed, dtype
             )
-            rounds += 1
-        point, steps = progress.point, steps + max(progress.steps, 1)
-    if newton.LOG or _TRACE:
+            spent += taken * step_cost + _smo_round_cost(len(chosen), rows)
+        steps += max(taken, 1)
+    if _TRACE:
         print(
             f"C={problem.C} e={problem.epsilon} steps {steps} rounds {rounds} newton {newton_tried} free {state.free.sum()}",
             end=" ",
@@ -86,27 +88,48 @@ def solve(
 
 
 _TRACE = P("TRACE", 0)
+_SMALL = 256
+
+# Costs are nanoseconds on one processor. Only their ratios matter, and only to speed.
 
 
-def _newton_cost(kernel: KernelMatrix, state: Optimality) -> int:
-    """What Newton's method would cost from here, in SMO steps.
+def _smo_step_cost(chosen: int, lines: int) -> float:
+    return lines * 40 + 0.3 * chosen
 
-    Switching once SMO has spent that much costs at most about twice the better choice.
-    """
-    rows, free = len(state.free), int(np.count_nonzero(state.free)) + 16
-    order = min(free, kernel.rank)
+
+def _smo_round_cost(chosen: int, rows: int) -> float:
+    return 30_000 + 5 * rows + 0.2 * chosen**2
+
+
+def _newton_cost(kernel: KernelMatrix, state: Optimality) -> float:
+    rows, band = len(state.free), state.free_count + 16
+    order = min(band, kernel.rank)
     if order > newton.LARGEST_SYSTEM:
-        return work_limit(rows)
-    # Nanoseconds on one processor; only their ratio matters.
-    newton_step = 80_000 + 10 * rows + order * (0.2 * rows + 0.2 * free + 0.005 * free * order)
-    smo_step = 40 + 0.3 * (1.25 * free + min(rows, 256))
-    return int(_PATIENCE * 25 * newton_step / smo_step)
+        return np.inf
+    return (
+        _PATIENCE * 25 * (80_000 + 10 * rows + order * (0.2 * rows + band * (0.2 + 0.005 * order)))
+    )
 
 
-def _newton(kernel, problem, point, state, scale, tol, max_steps) -> Progress:
-    model = newton.Model(point.x.sum(axis=0), point.fitted, state.levels)
-    band = min(3 * state.violation, scale.spread)
-    if state.violation > scale.spread:  # a constant is a better first guess than this point
+def _newton(
+    kernel: KernelMatrix,
+    problem: Problem,
+    point: Iterate,
+    state: Optimality,
+    scale: Scale,
+    tol: float,
+    max_steps: int,
+) -> Progress:
+    if state.violation < _WILD * scale.spread:
+        model = newton.Model(point.x.sum(axis=0), point.fitted, state.levels)
+    else:  # a constant is a better first guess than this point
         zeros = np.zeros_like(point.fitted)
         model = newton.Model(zeros, zeros, np.full(len(point.x), problem.target.mean()))
-    return newton.minimise(kernel, problem, point, model, band, tol, min(max_steps, _NEWTON_STEPS))
+    band = min(_BAND * state.violation, _WIDEST * scale.spread)
+    steps = newton.iterate(kernel, problem, point.x, model, band, tol)
+    return newton.finish(problem, islice(steps, max_steps), point, tol)
+
+
+_WILD = 1
+_BAND = 3
+_WIDEST = 1

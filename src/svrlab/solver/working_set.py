@@ -1,0 +1,76 @@
+"""Chooses the rows that SMO works on next: the free ones and the worst violators."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svrlab.solver.kernel_loops import Floats, Indices
+from svrlab.solver.problem import Optimality
+from svrlab.solver.simd import compiled, compiled_sum
+
+LARGEST = 8192  # a float32 block of 256 MB
+_FEWEST_VIOLATORS = 256
+_GROW = 0.25
+_REACH = 0.5
+_WHOLE = 0.85
+
+
+def working_set(state: Optimality) -> Indices:
+    """Leaving free rows out slows SMO many times over, so they go only when they cannot fit."""
+    rows = len(state.free)
+    violators = max(_FEWEST_VIOLATORS, int(state.free_count * _GROW))
+    if state.free_count + violators >= _WHOLE * rows and rows <= LARGEST:
+        return np.arange(rows)
+    if state.free_count < 0.9 * LARGEST:
+        chosen, violators = state.free.copy(), min(violators, LARGEST - state.free_count)
+    else:
+        chosen, violators = np.zeros(rows, np.bool_), LARGEST // 2
+    return _add_violators(
+        chosen, state.rise, state.fall, state.levels, _REACH * state.violation, violators
+    )
+
+
+@compiled
+def _add_violators(
+    chosen: NDArray[np.bool_],
+    rise: Floats,
+    fall: Floats,
+    levels: Floats,
+    violation: float,
+    count: int,
+) -> Indices:
+    lines, rows = rise.shape
+    scores = np.empty(rows)
+    for line in range(lines):
+        for values, sign in ((rise, 1.0), (fall, -1.0)):
+            for i in range(rows):
+                scores[i] = -np.inf if chosen[i] else sign * (values[line, i] - levels[line])
+            _choose_highest(chosen, scores, violation, count // (2 * lines))
+    return np.nonzero(chosen)[0]
+
+
+@compiled_sum
+def _choose_highest(chosen: NDArray[np.bool_], scores: Floats, reach: float, count: int) -> None:
+    """Mark about `count` of the highest scores above -reach, by bisecting for a threshold."""
+    low, high = -reach, -reach
+    for i in range(len(scores)):
+        high = scores[i] if scores[i] > high else high
+    threshold = low
+    for _ in range(24):
+        above = 0
+        for i in range(len(scores)):
+            above += scores[i] > threshold
+        if above > count:
+            low = threshold
+        else:
+            high = threshold
+            if above >= 0.8 * count or high == low:
+                low = high
+                break
+        threshold = (low + high) / 2
+    for i in range(len(scores)):
+        chosen[i] |= scores[i] > high
+    if low < high:  # a tie straddles the threshold
+        for i in range(len(scores)):
+            if scores[i] > low and count > 0:
+                chosen[i] = True
+                count -= 1
