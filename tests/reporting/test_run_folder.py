@@ -54,6 +54,7 @@ def test_every_model_has_a_figure_and_every_figure_an_owner(full_folder, full_re
     assert owned["C=10"] == ["study-1.png"]
     assert [path.stem for path in run_figures(full_folder)] == [
         "comparison",
+        "dependence",
         "extrapolation",
         "importance",
         "learning_curve",

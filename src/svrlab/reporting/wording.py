@@ -54,8 +54,8 @@ def count(value: int | None) -> str:
 
 
 def score(metric: str, value: float | None) -> str:
-    if metric == "within_tolerance":
-        return percent(value)
+    if metric == "within_tolerance" and value is not None:
+        return f"{value:.1%}"
     if metric == "r2" and value is not None and abs(value) < 10:
         return f"{value:z.4f}"
     return number(value)
@@ -91,13 +91,13 @@ def metric_name(metric: str, summary: Summary) -> str:
     return METRIC_NAMES[metric]
 
 
-def metric_axis(metric: str, summary: Summary) -> str:
+def metric_axis(metric: str, summary: Summary, basis: str = "") -> str:
     """A measure with its unit, which for an error is the target's."""
     if metric == "within_tolerance" and summary.tolerance is not None:
-        return f"Share within ±{amount(summary.tolerance, summary)}"
-    if metric == "r2":
-        return METRIC_NAMES[metric]
-    return f"{METRIC_NAMES[metric]} ({summary.unit or summary.target})"
+        share = f"{basis} share" if basis else "Share"
+        return f"{share} within ±{amount(summary.tolerance, summary)}"
+    name = f"{basis} {METRIC_NAMES[metric]}".strip()
+    return name if metric == "r2" else f"{name} ({summary.unit or summary.target})"
 
 
 def one_line(text: str) -> str:

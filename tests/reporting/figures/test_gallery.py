@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from svrlab.reporting.figures import comparison, search, style
+from svrlab.reporting.figures import comparison, search, studies, style, understanding
 from svrlab.reporting.figures.fit import fit
 from svrlab.reporting.figures.gallery import draw_all
 from svrlab.reporting.figures.sheet import Sheet
@@ -119,6 +119,24 @@ def test_the_comparison_draws_each_interval(make_results, drawn):
     spans = [list(line.get_xdata()) for line in drawn["comparison.png"].axes[0].lines]
     for model in results.summary.models.values():
         assert [model.estimate.low, model.estimate.high] in spans
+
+
+def test_a_study_of_several_features_shows_each_settings_error(full_results, drawn):
+    results = dataclasses.replace(full_results, feature=None, curves={})
+    settings = [results.summary.variants[name] for name in ("base", "nu=0.8", "nu=0.2")]
+    studies.study(results, settings[0].setting.study, settings)
+    (axes,) = drawn["study-1.png"].axes
+    names = [label.get_text() for label in axes.get_yticklabels()]
+    assert names == ["nu=0.2", "nu=0.5 (base)", "nu=0.8"]
+    assert axes.patches[0].get_width() == settings[2].train.rmse
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_distinct(make_results, drawn):
+    results = make_results()
+    results.importance["column"] = [f"{LONG_NAME}{letter}{LONG_NAME}" for letter in "abc"]
+    understanding.importance(results)
+    labels = drawn["importance.png"].axes[0].get_yticklabels()
+    assert [label.get_text()[:2] for label in labels] == ["…a", "…b", "…c"]
 
 
 def test_colours_differ_between_models_and_ignore_the_ranking(make_results):

@@ -14,7 +14,7 @@ def comparison(results: Results) -> Picture:
     basis = wording.headline(models[0]).basis
     better = "higher" if metric in wording.HIGHER_IS_BETTER else "lower"
     sheet = Sheet("The models side by side", width=6.6, height=0.4 * len(models) + 0.3)
-    axes = sheet.panel(f"{basis} {wording.metric_axis(metric, summary)}; {better} is better")
+    axes = sheet.panel(f"{wording.metric_axis(metric, summary, basis)}; {better} is better")
     reach = []
     for place, model in enumerate(models):
         colour, estimate = style.colour(summary, model.name), model.estimate
@@ -46,36 +46,33 @@ def comparison(results: Results) -> Picture:
 
 def sparsity(results: Results) -> Picture | None:
     """Error against the number of support vectors, for every setting that an SVR tried."""
-    summary = results.summary
-    searched = [
-        model
-        for model in summary.models.values()
-        if model.tube and model.n_cells > 1 and model.name in results.searches
-    ]
-    if not searched:
+    summary, tried = results.summary, {}
+    for name, model in summary.models.items():
+        if model.tube and model.n_cells > 1:
+            cells = results.searches[name].dropna(subset=["size", "rmse"])
+            comparable = (cells["status"] == "ok") & (cells["n_rows"] == cells["n_rows"].max())
+            if cells["chosen"].any():
+                tried[name] = cells[comparable | cells["chosen"]]
+    if not tried:
         return None
     title = "Error against the number of support vectors"
     sheet = Sheet(title, width=5.6)
-    basis = "CV " if searched[0].cv else ""
+    basis = "CV" if summary.models[summary.best].cv else ""
     axes = sheet.panel(
-        "Support vectors (mean of the fits)", basis + wording.metric_axis("rmse", summary)
+        "Support vectors (mean of the fits)", wording.metric_axis("rmse", summary, basis)
     )
-    errors, choices = [], []
-    for model in searched:
-        cells = results.searches[model.name]
-        cells = cells[(cells["status"] == "ok") & (cells["n_rows"] == cells["n_rows"].max())]
-        colour, marker = style.colour(summary, model.name), style.marker(summary, model.name)
-        marks.dots(axes, cells["size"], cells["rmse"], colour, wording.labelled(model), marker)
-        errors += cells["rmse"].tolist()
-        choices += [(cell.size, cell.rmse, colour) for cell in cells[cells["chosen"]].itertuples()]
-    for size, error, colour in choices:
-        marks.chosen(axes, size, error, colour)
-    if ticks.needs_log_scale(np.array(errors)):
-        axes.set_yscale("log")
+    choices = {name: cells[cells["chosen"]].iloc[0] for name, cells in tried.items()}
+    ceiling = 2 * max(choice["rmse"] for choice in choices.values())
+    for name, cells in tried.items():
+        shown, label = cells[cells["rmse"] <= ceiling], wording.labelled(summary.models[name])
+        colour, marker = style.colour(summary, name), style.marker(summary, name)
+        marks.dots(axes, shown["size"], shown["rmse"], colour, label, marker)
+    for name, choice in choices.items():
+        marks.chosen(axes, choice["size"], choice["rmse"], style.colour(summary, name))
     ticks.as_counts(axes.xaxis)
     caption = (
-        "Each dot is a setting that was tried. Fewer support vectors make a smaller model "
-        "that predicts faster, so the lower left is the place to be."
+        "Each dot is a setting that was tried; those far worse than every choice are left out. "
+        "Fewer support vectors make a smaller model that predicts faster: lower left is best."
     )
     return sheet.finish("sparsity.png", title, caption, leading=False)
 

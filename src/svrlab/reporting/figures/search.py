@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 from svrlab.evaluation.results import Results
-from svrlab.evaluation.summary import ModelSummary, Summary
+from svrlab.evaluation.summary import ModelSummary
 from svrlab.reporting import wording
 from svrlab.reporting.figure_files import model_file
 from svrlab.reporting.figures import marks, style, ticks
@@ -29,7 +29,7 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
         return None
     names.sort(key=lambda name: (name not in _FIRST_AXES, -sizes[name]))
     shown, hidden = sorted(names[:2]), names[2:]
-    measure = f"{_scored_on(model)}{wording.metric_axis(model.metric, summary)}"
+    measure = wording.metric_axis(model.metric, summary, _scored_on(model))
 
     width = min(max(0.65 * sizes[shown[0]], 4.8), 7.2)
     sheet = Sheet(f"{wording.labelled(model)}: {len(cells):,} settings tried", width=width)
@@ -57,12 +57,12 @@ def tolerance(results: Results, model: ModelSummary) -> Picture | None:
         return None
     sheet = Sheet(f"{wording.labelled(model)}: the choice of C")
     for metric in ("within_tolerance", "mae"):
-        axes = sheet.panel("C", f"{_scored_on(model)}{wording.metric_axis(metric, summary)}")
+        axes = sheet.panel("C", wording.metric_axis(metric, summary, _scored_on(model)))
         _draw_profile(sheet, axes, cells, "C", metric, style.colour(summary, model.name))
     return sheet.finish(
         model_file(model, "tolerance"),
         f"How {wording.labelled(model)} chose C",
-        f"C was chosen for the largest share of rows {_within(summary)}. "
+        "C was chosen for the largest share of rows within the tolerance. "
         "The average error is beside it.",
         model.name,
         leading=model.name == summary.best,
@@ -73,12 +73,8 @@ def _has_tolerance_figure(model: ModelSummary) -> bool:
     return model.metric == "within_tolerance" and "C" in model.searched
 
 
-def _within(summary: Summary) -> str:
-    return f"within ±{wording.amount(summary.tolerance or 0, summary)}"
-
-
 def _scored_on(model: ModelSummary) -> str:
-    return "CV " if model.cv else ""
+    return "CV" if model.cv else ""
 
 
 def _ranked_cells(results: Results, model: ModelSummary) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,10 @@ class Sheet:
         """Put names at 0, 1, 2 and so on."""
         lines = 2 if 1.8 * _LINE * len(names) <= self._height else 1
         fitted = [self._fit(name, room, lines) for name in names]
+        if len(set(fitted)) < len(set(names)):  # what was cut is all that told them apart
+            shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+            start = len(list(shared))
+            fitted = [self._fit(f"…{name[start:]}", room, lines) for name in names]
         ticks.fix(axis, range(len(names)), fitted)
 
     def finish(

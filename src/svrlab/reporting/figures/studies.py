@@ -97,9 +97,8 @@ def _draw_errors(
     sheet: Sheet, results: Results, parameter: str | None, models: list[ModelSummary]
 ) -> None:
     """With several features there is no curve to show."""
-    measure = wording.metric_axis("rmse", results.summary)
-    basis = wording.headline(models[0]).basis
-    axes = sheet.panel(f"{basis} {measure}", title=parameter or "Other settings")
+    measure = wording.metric_axis("rmse", results.summary, wording.headline(models[0]).basis)
+    axes = sheet.panel(measure, title=parameter or "Other settings")
     errors = [wording.headline(model).scores.rmse for model in models]
     axes.barh(range(len(models)), errors, height=0.6, color=style.BLUE)
     axes.invert_yaxis()

@@ -8,7 +8,7 @@ from svrlab.reporting.figures import style
 from svrlab.reporting.figures.sheet import Picture, Sheet
 
 _MOST_COLUMNS = 15
-_MOST_LEVELS = 10
+_MOST_LEVELS = 12
 
 
 def importance(results: Results) -> Picture | None:
@@ -37,14 +37,14 @@ def importance(results: Results) -> Picture | None:
 
 def dependence(results: Results) -> Picture | None:
     summary, features = results.summary, results.dependence
-    if not features or results.feature:  # with one feature, this is the fit itself
+    if not features:
         return None
     colour = style.colour(summary, summary.best)
     columns = 2 if len(features) in (2, 4) else 3
     sheet = Sheet(
         f"How the prediction of {wording.labelled(summary.models[summary.best])} moves",
         width=3.6 if columns == 2 else 2.5,
-        height=2.0,
+        height=2.1,
         columns=columns,
     )
     predicted = f"Predicted {wording.with_unit(summary.target, summary)}"
@@ -65,7 +65,7 @@ def dependence(results: Results) -> Picture | None:
         axes.plot(levels["prediction"], range(len(levels)), "o", color=colour)
         axes.update_datalim(extent, updatey=False)
         axes.set_ylim(-0.6, len(levels) - 0.4)
-        sheet.name_ticks(axes.yaxis, [str(level) for level in levels["value"]], room=1.3)
+        sheet.name_ticks(axes.yaxis, [str(level) for level in levels["value"]], room=1.6)
     caption = (
         "The average prediction as one column changes and the others keep their values "
         "(partial dependence), for the columns that matter most."
