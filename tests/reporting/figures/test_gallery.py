@@ -139,6 +139,17 @@ def test_long_names_that_differ_only_in_the_middle_stay_distinct(make_results, d
     assert [label.get_text()[:2] for label in labels] == ["…a", "…b", "…c"]
 
 
+def test_coefficients_are_not_plotted_as_support_vectors(make_results, drawn):
+    results = make_results()
+    models = results.summary.models
+    models["svr_linear"] = models["svr_linear"].model_copy(update={"estimator": "LinearSVR"})
+    comparison.sparsity(results)
+    assert [line.get_label() for line in drawn["sparsity.png"].axes[0].lines] == [
+        "svr_rbf",
+        "Chosen",
+    ]
+
+
 def test_colours_differ_between_models_and_ignore_the_ranking(make_results):
     summary = make_results().summary
     models = summary.models | dict.fromkeys(["ridge", "huber", "nu_svr"], summary.models["ols"])

@@ -48,7 +48,9 @@ def sparsity(results: Results) -> Picture | None:
     """Error against the number of support vectors, for every setting that an SVR tried."""
     summary, tried = results.summary, {}
     for name, model in summary.models.items():
-        if model.tube and model.n_cells > 1:
+        # For a solver of the primal problem, a cell's size counts coefficients instead.
+        is_primal = model.estimator == "LinearSVR" or "approximate" in model.labels
+        if model.tube and model.n_cells > 1 and not is_primal:
             cells = results.searches[name].dropna(subset=["size", "rmse"])
             comparable = (cells["status"] == "ok") & (cells["n_rows"] == cells["n_rows"].max())
             if cells["chosen"].any():

@@ -32,7 +32,8 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
     measure = wording.metric_axis(model.metric, summary, _scored_on(model))
 
     width = min(max(0.65 * sizes[shown[0]], 4.8), 7.2)
-    sheet = Sheet(f"{wording.labelled(model)}: {len(cells):,} settings tried", width=width)
+    tried = len(cells.drop_duplicates(names))  # narrowing scores some settings twice
+    sheet = Sheet(f"{wording.labelled(model)}: {tried:,} settings tried", width=width)
     if len(shown) == 1:
         axes = sheet.panel(shown[0], measure)
         _draw_profile(sheet, axes, cells, shown[0], model.metric, style.colour(summary, model.name))
@@ -155,6 +156,8 @@ def _draw_map(
     top = usable["merit"].max()
     behind = top - usable["merit"].to_numpy(dtype=float)
     farthest = np.quantile(behind, 0.8, method="higher") or behind.max() or 0.01 * abs(top) or 1.0
+    if top < 0 and metric not in wording.HIGHER_IS_BETTER:
+        farthest = min(farthest, -top)  # twice the least error is as bad as any
     look: dict[str, Any] = {"cmap": "viridis", "norm": PowerNorm(0.5, 0, farthest, clip=True)}
     grid = np.full((y.max() + 1, x.max() + 1), np.nan)
     grid[usable["y"], usable["x"]] = behind
