@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.analysis import analyse
 from benchmarks.tables import load_frame, table_names
@@ -18,28 +19,42 @@ def dense_grid(n_features: int) -> list[str]:
     ]
 
 
+def compare(frame: pd.DataFrame, seed: int) -> dict[str, float]:
+    default = analyse(
+        frame, f"seed={seed}", "models=[svr_rbf,polynomial]", "variants.untuned.estimator=SVR"
+    )
+    dense = analyse(frame, f"seed={seed}", "models=[svr_rbf]", *dense_grid(frame.shape[1] - 1))
+    return {
+        "cells": default["svr_rbf"].n_cells,
+        "automatic": default["svr_rbf"].test.rmse,
+        "dense": dense["svr_rbf"].test.rmse,
+        "untuned": default["untuned"].test.rmse,
+        "polynomial": default["polynomial"].test.rmse,
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, help="use this folder's CSV files")
     parser.add_argument("--tables", nargs="+")
     parser.add_argument("--rows", type=int, default=3000)
+    parser.add_argument("--seeds", type=int, default=3, help="splits to average over")
     options = parser.parse_args()
     folder = options.folder
     names = sorted(file.stem for file in folder.glob("*.csv")) if folder else table_names()
 
-    print("| Table | Rows | Cells | Automatic | Dense | Gap | CV gap | Untuned SVR | Polynomial |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Table | Cells | Automatic | Dense | Gap | Range | Untuned SVR | Polynomial |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     gaps = []
     for name in options.tables or names:
         frame = load_frame(name, folder, options.rows)
-        default = analyse(frame, "models=[svr_rbf,polynomial]", "variants.untuned.estimator=SVR")
-        dense = analyse(frame, "models=[svr_rbf]", *dense_grid(frame.shape[1] - 1))["svr_rbf"]
-        ours = default["svr_rbf"]
-        gaps.append(ours.test.rmse / dense.test.rmse - 1)
+        splits = pd.DataFrame(compare(frame, seed) for seed in range(options.seeds))
+        mean, by_split = splits.mean(), splits["automatic"] / splits["dense"] - 1
+        gaps.append(mean["automatic"] / mean["dense"] - 1)
         print(
-            f"| {name} | {len(frame):,} | {ours.n_cells} | {ours.test.rmse:.5g} "
-            f"| {dense.test.rmse:.5g} | {gaps[-1]:+.1%} | {ours.cv.rmse / dense.cv.rmse - 1:+.1%} "
-            f"| {default['untuned'].test.rmse:.5g} | {default['polynomial'].test.rmse:.5g} |",
+            f"| {name} | {mean['cells']:.0f} | {mean['automatic']:.5g} | {mean['dense']:.5g} "
+            f"| {gaps[-1]:+.1%} | {by_split.min():+.1%} to {by_split.max():+.1%} "
+            f"| {mean['untuned']:.5g} | {mean['polynomial']:.5g} |",
             flush=True,
         )
     print(f"\nMean gap {np.mean(gaps):+.2%}, largest {max(gaps):+.2%}.")

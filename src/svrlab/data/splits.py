@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, ShuffleSplit
 
@@ -198,11 +199,10 @@ def _first_copies(dataset: Dataset) -> Rows:
     """For each row, the first row with the same features and target."""
 
     def firsts(table: NDArray[np.float64]) -> Rows:
-        # Adding zero turns -0.0 into 0.0, so that equal numbers have equal bytes.
-        plain = np.ascontiguousarray(np.nan_to_num(table, nan=np.inf) + 0.0)
-        as_bytes = plain.view(np.dtype((np.void, plain.shape[1] * plain.itemsize))).ravel()
-        _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-        return first[inverse]
+        # Adding zero turns -0.0 into 0.0, so that equal numbers have equal hashes.
+        plain = pd.DataFrame(np.nan_to_num(table, nan=np.inf) + 0.0)
+        codes, _ = pd.factorize(pd.util.hash_pandas_object(plain, index=False))
+        return np.unique(codes, return_index=True)[1][codes]
 
     n_rows = len(dataset.y)
     n_settings = len(np.unique(firsts(dataset.X)))

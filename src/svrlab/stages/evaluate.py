@@ -47,6 +47,8 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     notices = [Notice(text=text) for text in diagnose_run(models[best], dataset, splitter, level)]
     for name in [*models, *variants]:
         notices += [Notice(text=t, model=name) for t in diagnose_model(fits[name], assessed[name])]
+    if not training.shipped.model.converged_:
+        notices.append(Notice(text="Its refit on all rows did not converge.", model=best))
     data = experiment.data
     summary = Summary(
         name=experiment.name,

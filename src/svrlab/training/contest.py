@@ -70,5 +70,7 @@ def nested_predictions(
     predictions = []
     for train, held in splitter.k_folds(fit.split.train):
         inner = fit_recipe(fit.recipe, dataset, splitter.within(train, held), execution)
+        if inner.search.partial:
+            raise UnfittableError("the time budget ran out")
         predictions.append(inner.model.predict(dataset.X[held]))
     return np.concatenate(predictions)
