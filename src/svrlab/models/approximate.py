@@ -26,8 +26,9 @@ from svrlab.models.path import Cell, PathPoint
 from svrlab.models.svr_kernel import Expansions, resolve_gamma
 from svrlab.solver.kernel_loops import RBF, Floats
 from svrlab.solver.kernels import KernelFormula
+from svrlab.solver.landmarks import place_landmarks
 from svrlab.solver.newton import LARGEST_SYSTEM
-from svrlab.solver.nystrom import Landmarks, solve_nystrom
+from svrlab.solver.nystrom import solve_nystrom
 from svrlab.solver.path import Solution
 from svrlab.solver.problem import epsilon_problem
 from svrlab.solver.resources import Resources, default_threads
@@ -42,7 +43,7 @@ class _Training:
 
 
 class ApproximateSVR(RegressorMixin, BaseEstimator):
-    """RBF epsilon-SVR restricted to functions of `n_components` randomly chosen rows (Nyström).
+    """RBF epsilon-SVR restricted to sums of kernels at `n_components` points (Nyström's method).
 
     The loss and the penalty are those of `SVR`, over all rows, and `C`, `epsilon`, `gamma` and
     `tol` mean the same. Time and memory grow linearly with the number of rows.
@@ -50,7 +51,7 @@ class ApproximateSVR(RegressorMixin, BaseEstimator):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        The chosen rows.
+        The points: random rows, moved to where they explain the target best.
     component_coef_ : ndarray of shape (1, n_components)
         The weight of the kernel at each of them.
     intercept_ : ndarray of shape (1,)
@@ -76,7 +77,7 @@ class ApproximateSVR(RegressorMixin, BaseEstimator):
         C: float = 1.0,
         epsilon: float = 0.1,
         gamma: float | str = "scale",
-        n_components: int = 1000,
+        n_components: int = 500,
         tol: float = 1e-3,
         random_state: Any = 0,
     ) -> None:
@@ -147,9 +148,9 @@ class ApproximateSVR(RegressorMixin, BaseEstimator):
         order = check_random_state(self.random_state).permutation((weights > 0).nonzero()[0])
         X, y, weights = X[order], y[order], weights[order]
         formula = KernelFormula(RBF, resolve_gamma(self.gamma, X))
-        landmarks = Landmarks.at(formula, X[: self.n_components].copy(), resources)
         centre = y.mean()
         target = y - centre
+        landmarks = place_landmarks(formula, X, target, weights, self.n_components, resources)
         problems = [epsilon_problem(target, weights, float(s["C"]), s["epsilon"]) for s in settings]
         path = solve_nystrom(landmarks, X, problems, self.tol, resources)
         intercepts = np.array([solution.intercept + centre for solution in path.solutions])

@@ -13,32 +13,17 @@ import numpy as np
 
 from svrlab.solver import newton
 from svrlab.solver.kernel_loops import Floats, Indices
-from svrlab.solver.kernels import DenseKernel, KernelFormula, KernelOperator, Solve
+from svrlab.solver.kernels import DenseKernel, KernelOperator, Solve
+from svrlab.solver.landmarks import Landmarks
 from svrlab.solver.other_kernels import StoredKernel
 from svrlab.solver.path import Solution, check, fresh_fitted
 from svrlab.solver.problem import Iterate, Problem, epsilon_problem
 from svrlab.solver.resources import Resources
 from svrlab.solver.smo import P
 
-_SMALLEST_EIGENVALUE = 1e-11  # relative to the largest; below it an eigenvector is mostly rounding
 _GROWTH = int(P("GROWTH", 4))  # of the sample from one stage to the next
 _BAND_ROWS_PER_FEATURE = int(P("BR", 6))
 _ENTRIES_AT_ONCE = 2_000_000
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    """The points that span the model, and the map from kernel values at them to features."""
-
-    formula: KernelFormula
-    points: Floats
-    whitening: Floats  # (points, features)
-
-    @classmethod
-    def at(cls, formula: KernelFormula, points: Floats, resources: Resources) -> "Landmarks":
-        values, vectors = np.linalg.eigh(DenseKernel(formula, points, points, resources).whole())
-        kept = values > _SMALLEST_EIGENVALUE * values[-1]
-        return cls(formula, points, vectors[:, kept] / np.sqrt(values[kept]))
 
 
 class NystromKernel(KernelOperator):
