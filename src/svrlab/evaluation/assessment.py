@@ -84,7 +84,7 @@ def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Ass
         description=recipe.description,
         params=_params(fit),
         searched=fit.search.searched,
-        n_cells=len(fit.search.trials),
+        n_cells=len({repr(trial.cell) for trial in fit.search.trials}),
         metric=recipe.validation.metric,
         labels=fit.labels,
         train=scores(split.train),

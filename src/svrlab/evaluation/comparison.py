@@ -81,11 +81,12 @@ def compare_nested(
     bounds = {}
     for name, by_fold in losses.items():
         pooled = row_losses(judge.metric, judge.actual - predictions[name], judge.tolerance)
-        reach = stdtrit(freedom, 0.975) * standard_error(by_fold)
-        most = 1 if judge.metric == "within_tolerance" else np.inf
-        bounds[name] = np.clip(
-            np.average(pooled, weights=judge.weight) + np.array([-reach, reach]), 0, most
-        )
+        centre = np.average(pooled, weights=judge.weight)
+        reach = stdtrit(freedom, 0.975) * standard_error(by_fold) * np.array([-1, 1])
+        if judge.metric == "within_tolerance":
+            bounds[name] = np.clip(centre + reach, 0, 1)
+        else:  # on the log scale, since a loss is positive and skewed
+            bounds[name] = centre * np.exp(reach / (by_fold.mean() or 1))
     p_values = {}
     for name in losses.keys() - {winner}:
         differences = losses[name] - losses[winner]

@@ -64,12 +64,12 @@ def state_verdict(
         sentences.append(f"Use {best.name}{label}: it is clearly better than {listed(behind)}.")
     else:
         sentences.append(f"{best.name}{label} won the cross-validation.")
-        if ahead:
-            sentences.append(f"On rows that tuned no model, {listed(ahead)} did clearly better.")
-        if level:
-            sentences.append(f"There is no clear difference between it and {listed(level, 'or')}.")
         if behind:
             sentences.append(f"It is clearly better than {listed(behind)}.")
+        if level:
+            sentences.append(f"There is no clear difference between it and {listed(level, 'or')}.")
+        if ahead:
+            sentences.append(f"But on rows that tuned no model, {listed(ahead)} clearly beat it.")
 
     svrs = [name for name, model in models.items() if model.estimator in WITH_TUBE]
     if svrs and best.name not in svrs:
@@ -83,7 +83,7 @@ def _expected_error(best: ModelSummary, unit: str) -> str:
     scores = best.test or best.nested
     if scores is None or best.cv is None:
         return ""
-    text = f"On new rows, expect it to be off by {_amount(scores.mae)}{unit} on average"
+    text = f"On new rows, expect {best.name} to be off by {_amount(scores.mae)}{unit} on average"
     if best.intervals:
         reach = _amount(best.intervals.width / 2)
         text += f", and within {reach}{unit} about {best.intervals.level:.0%} of the time"
