@@ -8,9 +8,11 @@ import argparse
 import json
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from subprocess import TimeoutExpired
 from typing import Any
 
 import numpy as np
@@ -47,7 +49,7 @@ class Workspace:
     def data(self) -> list[str]:
         return ["data.path=table.csv", f"data.target={self.frame.columns[-1]}"]
 
-    def run(self, out: str, *overrides: str, cap: float | None = None) -> float | None:
+    def run(self, out: str, *overrides: str, cap: float | None = None) -> float:
         # A cache of its own, so that no run gains from another's checkpoints.
         settings = [*self.data(), f"out={out}", f"cache={out}-cache", *overrides]
         return timed(self.folder, "svrlab", "run", *settings, cap=cap)
@@ -101,7 +103,8 @@ def time_large(spaces: Sequence[Workspace], peer: Runner, cap: float, full_cap: 
         ]
         theirs, stopped = _estimate(peer, space.frame, cells, cap)
         rmse, against_full = winner["cv"]["rmse"], ["–", "–"]
-        if full_cap and space.run("full", "narrow=false", "models=[svr_rbf]", cap=full_cap):
+        with suppress(TimeoutExpired):
+            space.run("full", "narrow=false", "models=[svr_rbf]", cap=full_cap)
             full = space.rbf("full")["cv"]["rmse"]
             against_full = [f"{full:.5g}", f"{rmse / full - 1:+.2%}"]
         print_row(
@@ -151,7 +154,7 @@ def _workspace(scratch: str, spec: str, tables: Path | None) -> Workspace:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    tables = {"nargs": "*", "metavar": "NAME[:ROWS]"}
+    tables: dict[str, Any] = {"nargs": "*", "metavar": "NAME[:ROWS]"}
     parser.add_argument("--everyday", default=["boston", "deliveries:5000"], **tables)
     parser.add_argument("--large", default=["diamonds"], **tables)
     parser.add_argument("--folder", type=Path, help="more tables, as CSV files")

@@ -27,8 +27,8 @@ def start(folder: Path, module: str, *arguments: str) -> subprocess.Popen[bytes]
         )
 
 
-def timed(folder: Path, module: str, *arguments: str, cap: float | None = None) -> float | None:
-    """The seconds that the command took, or None if it was stopped at the cap."""
+def timed(folder: Path, module: str, *arguments: str, cap: float | None = None) -> float:
+    """The seconds that the command took. At the cap it is killed, and TimeoutExpired raised."""
     started = time.perf_counter()
     process = start(folder, module, *arguments)
     try:
@@ -36,7 +36,7 @@ def timed(folder: Path, module: str, *arguments: str, cap: float | None = None) 
     except subprocess.TimeoutExpired:
         kill_tree(psutil.Process(process.pid))
         process.wait()
-        return None
+        raise
     if status != 0:
         output = (folder / "output.log").read_text(encoding="utf-8", errors="replace")
         raise RuntimeError(f"{module} {' '.join(arguments)} ended with {status}:\n{output}")

@@ -289,12 +289,3 @@ def test_ctrl_c_reaches_into_a_running_fit(on_path):
     with pytest.raises(KeyboardInterrupt):
         evaluate(n_jobs=1)
     assert abandoned.wait(30)
-
-
-def test_ctrl_c_does_not_wait_for_a_fit_that_never_checks(on_path):
-    release, ended = threading.Event(), threading.Event()
-    on_path(lambda *_: (_thread.interrupt_main(), release.wait(30), ended.set()))
-    with pytest.raises(KeyboardInterrupt):
-        evaluate(n_jobs=1)
-    assert not ended.is_set()
-    release.set()

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from types import SimpleNamespace
 from typing import Generic, Protocol, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before the one scan for libraries)
@@ -70,6 +71,19 @@ def run_on_threads(
             crew.hand_over(collect)
     if crew.errors:
         raise crew.errors[0]
+
+
+def run_interruptibly(work: Callable[[Resources], Result], resources: Resources) -> Result:
+    """One fit with all the resources. Ctrl-C works even if it never returns to Python."""
+    results: list[Result] = []
+    run_on_threads(
+        [SimpleNamespace(group=None)],
+        lambda _, given: work(given),
+        lambda _, result: results.append(result),
+        resources,
+        Execution(),
+    )
+    return results[0]
 
 
 class _Crew(Generic[T, Result]):
