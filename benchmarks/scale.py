@@ -26,7 +26,7 @@ from benchmarks.peers import INTELEX, LIBSVM, OURS, Tool
 from benchmarks.tables import friedman
 
 C, GAMMA, EPSILON = 1.0, 0.1, 0.1
-CACHE_MB = 1500  # for every tool, which leaves the process room within 2 GB
+CACHE_MB = 1400  # for every tool, which leaves the process room within 2 GB
 _LEAST_CAP_SECONDS = 15
 
 _fitted: list[Any] = []  # in a runner's process, from the timed call to the one that scores
