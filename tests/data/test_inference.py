@@ -51,6 +51,7 @@ def test_columns_that_teach_nothing_are_left_out_with_a_reason(column, name, cel
         ("lot", ["LOT 1", "LOT 2"] * 5, "category"),
         ("grade", ["A", "B", "C", "1"] * 5, "category"),
         ("flag", ["x", "", ""], "category"),
+        ("flag", ["1", "", ""], "category"),
         ("sold", ["2024-01-31", "2024-03-01"], "date"),
         ("sale_date", ["20240131", "20240301"], "date"),
         ("Date", ["45383", "45400"], "date"),
@@ -62,7 +63,7 @@ def test_columns_are_typed_by_their_cells(column, name, cells, expected):
     assert infer_column(column(cells, name=name), Wishes()).note.read_as == expected
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "3+"] * 5, COUNT[:9] + ["unknown"] * 40])
+@pytest.mark.parametrize("cells", [["1", "2", "3+"] * 5, COUNT[:3] + ["unknown"] * 40])
 def test_a_numeric_column_becomes_a_category_only_when_asked(column, cells):
     with pytest.raises(SvrlabError, match=r"numeric except for .*data\.na_values.*data\.types"):
         infer_column(column(cells), Wishes())

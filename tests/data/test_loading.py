@@ -43,6 +43,17 @@ def test_a_doubling_target_is_not_taken_for_a_total(load):
     assert len(load(pd.DataFrame({"x": range(6), "price": [1, 1, 2, 4, 8, 16]})).y) == 6
 
 
+@pytest.mark.parametrize("level", ["Average", "Total"])
+def test_a_level_that_sounds_like_a_summary_stays(load, houses, level):
+    houses.loc[5, "town"] = level
+    assert len(load(houses).y) == 6
+
+
+def test_a_categorical_of_numbers_is_a_category(load, houses):
+    frame = houses.assign(zone=pd.Categorical([3, 1, 10] * 2))
+    assert load(frame).schema.features[-1].levels == ("1", "3", "10")
+
+
 def test_columns_with_a_role_are_not_features(load, houses):
     frame = houses.assign(w=1.5, year=range(2000, 2006), exact=houses["price"] + 1)
     dataset = load(frame, group="town", weight="w", time="year", truth="exact")

@@ -40,6 +40,10 @@ SAME = {
     "n/a": lambda f: csv(f, na_rep="n/a"),
     "#DIV/0!": lambda f: csv(f, na_rep="#DIV/0!"),
     "saved index": lambda f: f.to_csv(),
+    "R's write.table": lambda f: f.set_axis(list("123456")).to_csv(
+        sep=" ", quoting=2, index_label=False
+    ),
+    "total and mean": lambda f: csv(f) + ",Total,,2374500\n,Mean,,395750\n",
     "two files joined": lambda f: csv(f[:3]) + csv(f[3:]),
     "total": lambda f: csv(f) + "1609,Total,,2374500\n",
     "unlabelled total": lambda f: csv(f) + ",,,2374500\n",

@@ -137,9 +137,9 @@ def test_text_does_not_become_a_formula(predictor, sales, tmp_path, out):
 
 
 def test_a_row_of_totals_is_kept_but_neither_predicted_nor_scored(predictor, sales, table, out):
-    table.write_text(sales.to_csv(index=False) + "7000,180,Total,2000\n")
+    table.write_text(sales.to_csv(index=False) + "9000,180,Total,2000\n")
     report = predict_file(predictor, table, out)
-    assert cells(out)[-1] == ["7000", "180", "Total", "2000", "", "", "", ""]
+    assert cells(out)[-1] == ["9000", "180", "Total", "2000", "", "", "", ""]
     assert report.scored_rows == 60
 
 

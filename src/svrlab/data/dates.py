@@ -100,7 +100,7 @@ def read_dates(column: Column, utc_offset: float | None = None) -> Dates:
             raise column.error(
                 f"should hold dates, but holds {column.show(stray)}. Write them like 2024-01-31."
             )
-        raise column.stray_error(stray, "dates")
+        raise column.stray_error(stray, "holds dates")
     return Dates(days[codes], utc_offset)
 
 

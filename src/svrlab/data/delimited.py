@@ -152,7 +152,9 @@ def _find_layout(head: list[str], request: Request) -> tuple[str, Header]:
         header = find_header(rows, request.expected, request.options)
         if header is None:
             continue
-        widths = Counter(len(row) for line, row in rows if line >= header.line and row)
+        header = _with_row_names(header, rows, head)
+        widths = Counter(len(row) for line, row in rows if line > header.line and row)
+        widths[len(header.names)] += 1
         regular = widths[len(header.names)] / max(widths.total(), 1)
         splits = len(header.names) > 1
         # A name with a space in it can pass for an expected name and another one.
@@ -171,8 +173,18 @@ def _find_layout(head: list[str], request: Request) -> tuple[str, Header]:
     return separator, header
 
 
+def _with_row_names(header: Header, rows: list[NumberedRow], head: list[str]) -> Header:
+    """R's `write.table` starts the rows with "1", "2", ..., and gives that column no header."""
+    below = [(line, row) for line, row in rows if line > header.line and row]
+    numbered = all(
+        head[line - 1].startswith(f'"{n}"') and len(row) == len(header.names) + 1 and row[-1]
+        for n, (line, row) in enumerate(below, start=1)
+    )
+    return replace(header, names=["", *header.names]) if below and numbered else header
+
+
 def _text_cells(batch: Batch, width: int) -> pd.DataFrame:
-    flat = pa.array(list(chain.from_iterable(batch.rows)), pa.large_string())
+    flat = pa.array(batch.cells, pa.large_string())
     starts = np.arange(0, len(flat), width)
     columns = {i: pd.array(flat.take(starts + i), dtype=TEXT) for i in range(width)}
     return pd.DataFrame(columns, index=np.array(batch.lines, dtype=np.int64))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from svrlab.config.data import ColumnType
@@ -59,7 +60,8 @@ def infer_column(column: Column, wishes: Wishes) -> Reading:
     if wishes.levels is not None:
         feature = listed_feature(column, wishes.levels)
         return _used(column, "category", [feature], [count(len(wishes.levels), "level")])
-    if wishes.kind == "category":
+    is_categorical = isinstance(column.cells.dtype, pd.CategoricalDtype) and not wishes.kind
+    if wishes.kind == "category" or is_categorical:
         return _as_category(column, wishes)
     named_date = not wishes.kind and _DATE_NAME.search(fold(column.name))
     if wishes.kind == "date" or (
@@ -82,7 +84,7 @@ def infer_column(column: Column, wishes: Wishes) -> Reading:
             f"Column {quote(column.name)} was left out because it mixes numbers with text such as "
             f"{column.show(numbers.stray)}. If it holds measurements, make them plain numbers.",
         )
-    error = column.stray_error(numbers.stray, "numeric")
+    error = column.stray_error(numbers.stray, "is numeric")
     error.args = (f"{error} If it is a category, say so in data.types.",)
     raise error
 
@@ -96,6 +98,12 @@ def _used(
 ) -> Reading:
     note = ColumnNote(column=column.name, read_as=kind, detail=", ".join(details))
     return Reading(note, tuple(features), notice)
+
+
+def _empty(column: Column, wishes: Wishes) -> Reading:
+    if wishes.required:
+        raise column.error("is empty. Fill it in, or do not use it as a feature.")
+    return left_out(column, "empty")
 
 
 def _blanks(n: int) -> list[str]:
@@ -114,8 +122,8 @@ def _mostly_numbers(numbers: Numbers) -> bool:
         return False  # labels such as '1st', '2nd' or '2WD', '4WD', 'AWD'
     if len(values) >= numbers.stray.sum():
         return True
-    n_distinct = len(np.unique(values))
-    return n_distinct > FEW_LEVELS / 4 and n_distinct > text[numbers.stray].nunique() / 4
+    n_numbers, n_words = len(np.unique(values)), text[numbers.stray].nunique()
+    return n_numbers > n_words or n_numbers > max(FEW_LEVELS, n_words) / 4
 
 
 def _as_number(numbers: Numbers, wishes: Wishes) -> Reading:
@@ -123,10 +131,10 @@ def _as_number(numbers: Numbers, wishes: Wishes) -> Reading:
     filled = numbers.values[~np.isnan(numbers.values)]
     distinct = np.unique(filled)
     if len(distinct) == 0 and not numbers.stray.any():
-        if wishes.required:
-            raise column.error("is empty. Fill it in, or do not use it as a feature.")
-        return left_out(column, "empty")
+        return _empty(column, wishes)
     if not wishes.required:
+        if distinct.tolist() == [1] and len(filled) < len(numbers.values):
+            return _as_category(column, wishes)  # a tick box: 1 or blank
         if len(distinct) == 1:
             return left_out(column, "constant")
         if identifier := _as_identifier(column, filled, distinct):
@@ -196,7 +204,7 @@ def _as_category(column: Column, wishes: Wishes) -> Reading:
             return _identifier(column, repeats=True)
     levels = find_levels(column)
     if not levels.rows:
-        raise column.error("is empty. Fill it in, or do not use it as a feature.")
+        return _empty(column, wishes)
     if len(levels.rows) == 1 and not n_blank and not wishes.required:
         return left_out(column, "constant")
 
@@ -218,6 +226,8 @@ def _as_category(column: Column, wishes: Wishes) -> Reading:
 def _as_date(column: Column, wishes: Wishes) -> Reading:
     dates = read_dates(column)
     known = ~np.isnan(dates.days)
+    if not known.any():
+        return _empty(column, wishes)
     trend: list[DatePart] = ["trend"] if wishes.trend else []
     parts = [
         part

@@ -34,7 +34,8 @@ class Header:
 @dataclass
 class Batch:
     lines: list[int] = field(default_factory=list)
-    rows: list[list[Any]] = field(default_factory=list)
+    # Row after row in one list: a list per row would keep the garbage collector busy.
+    cells: list[Any] = field(default_factory=list)
 
 
 def batch_rows(n_columns: int) -> int:
@@ -110,11 +111,11 @@ def data_batches(
                         f"blank cells their separator, or set data.skip_lines=[{line}]."
                     )
                 row = (row + [""] * width)[:width]
-            if len(batch.rows) == size:
+            if len(batch.lines) == size:
                 yield batch
                 batch = Batch()
             batch.lines.append(line)
-            batch.rows.append(row)
+            batch.cells += row
     notices.extend(
         f"{source}: left out {count(n, 'line')} {reason} ({'from ' * (n > 1)}line {line})."
         for reason, (line, n) in passed_over.items()

@@ -50,7 +50,7 @@ class Numbers:
     def checked(self) -> NDArray[np.float64]:
         """The values, if every cell is a finite number or blank."""
         if self.stray.any():
-            raise self.column.stray_error(self.stray, "numeric")
+            raise self.column.stray_error(self.stray, "is numeric")
         if self.doubt:
             raise self.doubt
         huge = np.abs(self.values) > LARGEST
@@ -107,21 +107,29 @@ def hours_of(clock: pd.DataFrame) -> NDArray[np.float64]:
     return hours + minutes / 60 + np.nan_to_num(seconds) / 3600
 
 
+def _parse_plain(column: Column, text: pd.Series) -> NDArray[np.float64] | None:
+    """The quick way, for numbers as programs write them. None if there is more to decide."""
+    table = column.table
+    mark = table.options.decimal or table.decimal_marks.get(column.position)
+    if mark == ",":
+        return None
+    try:
+        values = to_floats(text)
+    except pa.ArrowInvalid:
+        return None
+    if mark is None:
+        with_point = text[text.str.contains(".", regex=False)].iloc[:_EVIDENCE_ROWS]
+        if len(with_point):
+            if matches(with_point, _EITHER_MARK).all():
+                return None
+            table.decimal_marks[column.position] = "."
+    return values
+
+
 def _parse_text(column: Column, text: pd.Series) -> Numbers:
     filled = (text != "").to_numpy()
-    if (
-        column.table.options.decimal != ","
-        and column.table.decimal_marks.get(column.position) != ","
-    ):
-        try:
-            plain = to_floats(text)
-        except pa.ArrowInvalid:
-            pass
-        else:
-            if not matches(text, _EITHER_MARK).any():
-                if not np.array_equal(plain, np.floor(plain), equal_nan=True):
-                    column.table.decimal_marks[column.position] = "."
-                return Numbers(column, plain, np.zeros_like(filled))
+    if (values := _parse_plain(column, text)) is not None:
+        return Numbers(column, values, np.zeros_like(filled))
     if matches(text, _CLOCK).sum() > filled.sum() / 2:
         values = hours_of(extract(text, f"^{_CLOCK}$"))
         return Numbers(column, values, filled & np.isnan(values), CLOCK_UNIT)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,8 @@ from svrlab.data.dates import looks_like_dates, read_dates
 from svrlab.data.numbers import parse_numbers
 from svrlab.data.table import Column, Table, count, fold, quote
 
-_SUMMARY_LABEL = re.compile(
-    r"((grand )?totals?|sum|average|mean|summe|gesamt|totale|totaal|somme|итого|合计|合計):?"
-)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal|somme|итого|合计|合計):?")
+_MEAN = re.compile(r"(average|mean|mittelwert|moyenne):?")
 _SUMMARY_ROWS = 3  # a total, a mean and so on, at the foot of a table
 
 
@@ -62,20 +62,41 @@ def summary_rows(table: Table, target: int | None) -> NDArray[np.bool_]:
     found = np.zeros(len(table.cells), dtype=bool)
     if len(found) <= _SUMMARY_ROWS:
         return found
-    for row in range(-1, -_SUMMARY_ROWS - 1, -1):
-        found[row] = any(
-            isinstance(cell, str)
-            and _SUMMARY_LABEL.fullmatch(fold(cell))
-            and (table.column(position).written == cell.strip()).sum() == 1
-            for position, cell in enumerate(table.cells.iloc[row])
-        )
-        if not found[row]:
-            break
+    labels = list(takewhile(bool, (_label(table, -i) for i in range(1, _SUMMARY_ROWS + 1))))
+    if labels:
+        # 'Average' and 'Total' are also a grade and a brand, so a number has to agree.
+        columns = [parse_numbers(table.column(i)).values for i in range(len(table.header))]
+        for i, label in enumerate(labels, start=1):
+            found[-i] = any(
+                _agrees(label, values[-i], values[: -len(labels)]) for values in columns
+            )
     if target is not None and not found[-1] and _ends_in_sum(table.column(target)):
         # 1, 1, 2, 4, 8 ends in its sum too, so another cell has to agree.
         others = [table.column(i) for i in range(len(table.header)) if i != target]
         found[-1] = any(_ends_in_sum(other) or _ends_in_only_gap(other) for other in others)
     return found
+
+
+def _label(table: Table, row: int) -> str:
+    """The cell that calls the row a total or a mean, if no other row has the like."""
+    for position, cell in enumerate(table.cells.iloc[row]):
+        label = fold(cell) if isinstance(cell, str) else ""
+        is_label = _TOTAL.fullmatch(label) or _MEAN.fullmatch(label)
+        if is_label and (table.column(position).written == cell.strip()).sum() == 1:
+            return label
+    return ""
+
+
+def _agrees(label: str, value: float, above: NDArray[np.float64]) -> bool:
+    above = above[np.isfinite(above)]
+    if len(above) == 0:
+        return False
+    if _MEAN.fullmatch(label):
+        return bool(abs(value - above.mean()) < 0.01 * above.std())
+    # Earlier batches of the file may have added to it.
+    return bool(
+        value != 0 and (value > np.abs(above).sum() or np.isclose(value, above.sum(), 1e-3))
+    )
 
 
 def _ends_in_sum(column: Column) -> bool:

@@ -24,20 +24,11 @@ BLANKS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
     *("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#N/D", "#¡DIV/0!", "#¡VALOR!"),
 )
-_BLANK_MEASUREMENTS = (
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "null",
-    "none",
-    "missing",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-)
+_BLANK_MEASUREMENTS = [
+    spell(word)
+    for word in ("na", "n/a", "n.a.", "nan", "null", "none", "missing", "-", "--", "–", "—", ".")
+    for spell in (str.lower, str.upper, str.capitalize)
+]
 
 
 def tidy(text: str) -> str:
@@ -195,7 +186,7 @@ class Column:
     @cached_property
     def measurements(self) -> pd.Series:
         """The same for a column of numbers or dates, where '-' and 'None' are blanks too."""
-        return self.text.mask(self.text.str.lower().isin(_BLANK_MEASUREMENTS), "")
+        return self.text.mask(self.text.isin(_BLANK_MEASUREMENTS), "")
 
     def show(self, rows: NDArray[np.bool_]) -> str:
         """The first of some cells, with its place: "'ask agent' (line 14) and 2 more"."""
@@ -208,7 +199,7 @@ class Column:
         return SvrlabError(f"{self.table.source}: column {quote(self.name)} {problem}")
 
     def stray_error(self, rows: NDArray[np.bool_], kind: str) -> SvrlabError:
-        """For cells that are not of the column's `kind`, such as "numeric"."""
+        """For cells that are not of the column's `kind`, such as "is numeric"."""
         word = quote(self.written.iloc[int(rows.argmax())])
         remedy = f"Fix those cells, or read them as missing with data.na_values=[{word}]."
         if rows.sum() == 1 and (rows[0] or rows[-1]) and self.table.source != "DataFrame":
@@ -217,7 +208,7 @@ class Column:
                 f" If that {self.table.row_word} holds units or a note, "
                 f"leave it out with data.skip_lines=[{line}]."
             )
-        return self.error(f"is {kind} except for {self.show(rows)}. {remedy}")
+        return self.error(f"{kind} except for {self.show(rows)}. {remedy}")
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
@@ -95,5 +96,5 @@ def read_workbook(request: Request) -> Batches:
     check_width(request.source, len(header.names))
     table = Table(request.source, tuple(header.names), pd.DataFrame(), options)
     for batch in data_batches(rows[chosen], header, request.source, options, request.notices):
-        cells = pd.DataFrame(batch.rows, batch.lines, range(len(header.names)), dtype=object)
-        yield replace(table, cells=cells)
+        cells = np.array(batch.cells, dtype=object).reshape(-1, len(header.names))
+        yield replace(table, cells=pd.DataFrame(cells, index=batch.lines, dtype=object))
