@@ -136,6 +136,13 @@ def test_text_does_not_become_a_formula(predictor, sales, tmp_path, out):
     assert [row[4] for row in cells(out)] == ["note", "'=1+1", "-5"]
 
 
+def test_a_sheet_gets_numbers_that_show_as_they_were_written(predictor, table, tmp_path):
+    table.write_text("area,rooms,town\n100.50,2,007\n")
+    predict_file(predictor, table, tmp_path / "out.xlsx")
+    area, rooms, town, *_ = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert (area.value, area.number_format, rooms.value, town.value) == (100.5, "0.00", 2, "007")
+
+
 def test_a_row_of_totals_is_kept_but_neither_predicted_nor_scored(predictor, sales, table, out):
     table.write_text(sales.to_csv(index=False) + "9000,180,Total,2000\n")
     report = predict_file(predictor, table, out)

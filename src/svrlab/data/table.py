@@ -94,6 +94,10 @@ class Table:
         cells = frame.set_axis(range(frame.shape[1]), axis=1).set_axis(range(1, len(frame) + 1))
         return cls("DataFrame", tuple(str(name) for name in frame.columns), cells, options)
 
+    @property
+    def is_text(self) -> bool:
+        return self.separator is not None
+
     @cached_property
     def names(self) -> list[str]:
         return [tidy(name) or f"column_{i}" for i, name in enumerate(self.header, start=1)]

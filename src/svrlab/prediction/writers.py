@@ -21,6 +21,8 @@ from svrlab.errors import SvrlabError
 
 _EXCEL_ROWS = 1_048_576
 _UNWRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".zip", ".bz2", ".xz", ".zst", ".json", ".skops")
+# What a sheet can hold as a number and still show as it was written, unlike 007.
+_SHEET_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]*)(?P<fraction>\.[0-9]+)?")
 _FORMULA = r"[=@]|[-+].*[(|!]"
 
 
@@ -63,7 +65,7 @@ def _delimited(outputs: Iterator[Output], suffix: str) -> Iterator[bytes]:
         separator = ","
     decimal_comma = uses_decimal_comma(first.table)
     # A text file's cells stay as they are. Text from a workbook must not become a formula.
-    was_text = first.table.separator is not None
+    was_text = first.table.is_text
 
     def as_fields(cells: pd.Series) -> list[str]:
         text = as_text(cells)
@@ -109,11 +111,13 @@ def _write_workbook(outputs: Iterator[Output], stream: IO[bytes]) -> None:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("predictions")
 
-    def as_cell(value: Any) -> Any:
+    def as_cell(value: Any, was_text: bool = False) -> Any:
         if value is None or value is pd.NA or value != value or value == "":
             return None
-        if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?", value):
-            return float(value)  # a sheet shows it as it was written, which is not so for 007
+        if was_text and isinstance(value, str) and (number := _SHEET_NUMBER.fullmatch(value)):
+            cell = WriteOnlyCell(sheet, float(value))
+            cell.number_format = "0" + re.sub(r"\d", "0", number["fraction"] or "")
+            return cell
         has_zone = isinstance(value, datetime | time) and value.tzinfo is not None
         if isinstance(value, int | float | date | time | timedelta) and not has_zone:
             return value
@@ -131,6 +135,6 @@ def _write_workbook(outputs: Iterator[Output], stream: IO[bytes]) -> None:
                 raise SvrlabError(f"A sheet holds {_EXCEL_ROWS:,} rows. Write a .csv or .parquet.")
             columns = chain(output.table.cells.items(), output.added.items())
             for row in zip(*(cells.tolist() for _, cells in columns), strict=True):
-                sheet.append([as_cell(value) for value in row])
+                sheet.append([as_cell(value, output.table.is_text) for value in row])
     finally:
         workbook.save(stream)  # which alone removes openpyxl's temporary file
