@@ -19,12 +19,13 @@ lint: $(INSTALLED)
 
 # The job runner, which svrlab does not use, is most of the start-up time and memory of `mlflow ui`.
 ui: $(INSTALLED)
+	@echo 'Open http://127.0.0.1:5000, switch to "Model training", and choose an experiment.'
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false MLFLOW_DISABLE_TELEMETRY=true \
 		"$(BIN)/mlflow" ui --workers 1
 
 # After a change to the dependencies in pyproject.toml. This target alone needs uv.
 requirements:
-	uv pip compile pyproject.toml --universal --python-version 3.11 --fork-strategy fewest --quiet --no-annotate \
+	uv pip compile pyproject.toml --universal --python-version 3.11 --quiet --no-annotate \
 		--extra examples --extra dask --extra dev \
 		--custom-compile-command "make requirements" --output-file requirements.txt
 

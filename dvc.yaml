@@ -76,6 +76,7 @@ stages:
         - src/svrlab/prediction
         - src/svrlab/evaluation
         - src/svrlab/reporting
+        - src/svrlab/stages/train.py
         - src/svrlab/stages/evaluate.py
         - src/svrlab/stages/report.py
       outs:

@@ -5,6 +5,7 @@ project uses the copy's code, not the checkout that the environment was installe
 """
 
 import os
+import signal
 import subprocess
 import sys
 from importlib.machinery import PathFinder
@@ -16,6 +17,7 @@ if __name__ == "__main__":
     python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     is_installed = PathFinder.find_spec("svrlab", sys.path[1:]) is not None
     if not is_installed and python.exists() and Path(sys.prefix).resolve() != environment:
+        signal.signal(signal.SIGINT, lambda *_: None)  # the stage itself answers Ctrl-C
         sys.exit(subprocess.call([python, *sys.argv]))
 
     from svrlab.cli import main

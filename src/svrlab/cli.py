@@ -48,7 +48,8 @@ def main() -> None:
     try:
         status = execute(sys.argv[1:])
     except KeyboardInterrupt:
-        print("\nInterrupted. The same command resumes from what was finished.", file=sys.stderr)
+        resumes = " The same command resumes the search." if sys.argv[1:2] == ["run"] else ""
+        print(f"\nInterrupted.{resumes}", file=sys.stderr)
         sys.stdout.flush()
         os._exit(_INTERRUPTED)  # without waiting for threads that are inside a library's fit
     gc.freeze()  # nothing needs collecting on the way out
@@ -82,25 +83,32 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _run(options: argparse.Namespace) -> None:
-    overrides, saved = options.overrides, None
-    if not overrides:
+    if not options.overrides:
         raise SvrlabError(
             "Name a table, as in `svrlab run data.path=my.csv data.target=price`, "
             "or an experiment, as in `svrlab run experiment=tips`."
         )
-    if not re.match(r"[+~]|[\w.]+=", overrides[0]):
-        saved = Path(overrides.pop(0))
-        if saved.is_dir():
-            saved /= "config.yaml"
-        if saved.suffix != ".yaml":
-            raise SvrlabError(
-                f"'{saved}' is neither key=value nor a run's folder. "
-                f"For a table, write data.path={saved} data.target=COLUMN."
-            )
+    saved = _take_saved_config(options.overrides)
 
     from svrlab.stages.sweep import run_one, run_sweep
 
-    (run_sweep if options.multirun else run_one)(overrides, Library(options.config_dir), saved)
+    run = run_sweep if options.multirun else run_one
+    run(options.overrides, Library(options.config_dir), saved)
+
+
+def _take_saved_config(overrides: list[str]) -> Path | None:
+    """Remove the first argument if it is not an override but an earlier run."""
+    if not overrides or re.match(r"[+~]|[^/\\]+=", overrides[0]):
+        return None
+    saved = Path(overrides.pop(0))
+    if saved.is_dir():
+        return saved / "config.yaml"
+    if saved.suffix != ".yaml":
+        raise SvrlabError(
+            f"'{saved}' is neither key=value nor a run's folder. "
+            f"For a table, write data.path={saved} data.target=COLUMN."
+        )
+    return saved
 
 
 def _predict(options: argparse.Namespace) -> None:
@@ -112,7 +120,8 @@ def _predict(options: argparse.Namespace) -> None:
 def _init(options: argparse.Namespace) -> None:
     from svrlab.stages.init import init
 
-    init(options.folder, options.overrides)
+    saved = _take_saved_config(options.overrides)
+    init(options.folder, options.overrides, saved)
 
 
 def _stage(options: argparse.Namespace) -> None:
@@ -192,7 +201,7 @@ def _parser() -> argparse.ArgumentParser:
         "overrides",
         nargs="*",
         metavar="KEY=VALUE",
-        help="the first experiment's settings (default: an example table)",
+        help="its settings, or an earlier run's folder (default: an example table)",
     )
     init.set_defaults(command=_init)
 

@@ -87,8 +87,8 @@ def test_a_validation_preset_wins_over_the_experiment(tmp_path):
 
 
 def test_the_users_conf_adds_to_and_overrides_the_built_in_one(tmp_path):
-    write(tmp_path / "conf/model/svr_rbf.yaml", "estimator: svr\ngrid: {C: [7]}\n")
-    write(tmp_path / "conf/model/mine.yaml", "estimator: ridge\n")
+    write(tmp_path / "conf/model/svr_rbf.yaml", "estimator: SVR\ngrid: {C: [7]}\n")
+    write(tmp_path / "conf/model/mine.yaml", "estimator: Ridge\n")
     write(tmp_path / "conf/model/unrelated.yaml", "layers: 50\n")
     write(
         tmp_path / "conf/experiment/études.yaml",

@@ -40,13 +40,13 @@ _EXAMPLE_NOTE = """\
 """
 
 
-def init(folder: Path, arguments: Sequence[str]) -> None:
+def init(folder: Path, arguments: Sequence[str], saved: Path | None) -> None:
     """Check the settings and the table first. A file that exists is never changed."""
     folder = folder.expanduser()
     overrides = parse(arguments)
-    has_data = any(item.path[0] in ("data", "experiment") for item in overrides)
+    has_data = saved or any(item.path[0] in ("data", "experiment") for item in overrides)
     library = Library(folder / "conf")
-    experiment = compose(overrides if has_data else [*_EXAMPLE, *overrides], library)
+    experiment = compose(overrides if has_data else [*_EXAMPLE, *overrides], library, saved=saved)
     check_experiment(experiment)
     load_dataset(experiment.data)
 

@@ -16,18 +16,21 @@ def track(folders: Mapping[Path, Tracking], tracker: Tracker) -> None:
     try:
         for folder, tracking in wanted.items():
             tracker.add(folder, tracking.register_as)
-        outcome = tracker.flush()
+        replies = tracker.flush()
     except OSError as error:
         print(f"Warning: nothing was logged to MLflow: {error}", file=sys.stderr)
         return
-    for name, reason in outcome.failures.items():
-        print(
-            f"Warning: {name} is not in MLflow yet: {reason[:300]}\n"
-            "The results are safe, and the next run from this folder will log them.",
-            file=sys.stderr,
-        )
-    if outcome.added:
-        where = "MLFLOW_TRACKING_URI" if tracker.store.configured_uri else "`mlflow ui`"
-        print(f"MLflow   {outcome.added} new runs: see {where}")
-    elif not outcome.failures:
+    address = tracker.store.ui_address
+    for name, reply in sorted(replies.items()):
+        if reply.error:
+            print(
+                f"Warning: {name} is not in MLflow yet: {reply.error[:300]}\n"
+                "The results are safe, and the next run from this folder will log them.",
+                file=sys.stderr,
+            )
+        elif reply.added:
+            start = "" if tracker.store.configured_uri else " Start `mlflow ui` and open"
+            runs = "1 new run" if reply.added == 1 else f"{reply.added} new runs"
+            print(f"MLflow   {runs} from {name}.{start}\n         {address}/{reply.page}")
+    if not any(reply.added or reply.error for reply in replies.values()):
         print("MLflow   up to date")

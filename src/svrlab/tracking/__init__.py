@@ -2,8 +2,6 @@
 
 import os
 
-# MLflow reads these when it is imported. The first two keep it from calling outside addresses;
-# by default, the third makes it retry an unreachable server for four minutes.
+# Set before MLflow is imported, these keep it from calling outside addresses.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
-os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")

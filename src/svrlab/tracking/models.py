@@ -1,5 +1,6 @@
 """Model files as MLflow models: logged so that they can be served, registered and fetched."""
 
+import os
 import shutil
 from functools import cache
 from importlib.metadata import requires, version
@@ -17,11 +18,18 @@ from packaging.requirements import Requirement
 
 from svrlab.errors import SvrlabError
 from svrlab.prediction.manifest import read_manifest
+from svrlab.tracking import serving
 from svrlab.tracking.store import Store
 
+# MLflow would retry an unreachable server for four minutes, and wait longer for a silent one.
+# Only the tracking process and `svrlab predict` import this module, so no notebook is affected.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
+
 _PACKAGE = Path(__file__).resolve().parents[1]
-_NOT_FOR_SERVING = ("__pycache__", "reporting", "shipped", "stages")
+_NOT_FOR_SERVING = ("__pycache__", "reporting", "shipped", "stages", "tracking")
 _NOT_REQUIRED_FOR_SERVING = {"dvc", "hydra-core", "omegaconf", "matplotlib", "jinja2"}
+_BUNDLE = "bundle"
 _MODEL_FILE = "model.skops"
 
 
@@ -30,13 +38,17 @@ def log_model(client: MlflowClient, experiment_id: str, run_id: str, model_file:
     model_id = client.create_logged_model(experiment_id, "model", run_id).model_id
     with TemporaryDirectory() as scratch:
         saved = Path(scratch, "model")
-        code = Path(scratch, "svrlab")
-        shutil.copytree(_PACKAGE, code, ignore=shutil.ignore_patterns(*_NOT_FOR_SERVING))
+        bundle = Path(scratch, _BUNDLE)
+        shutil.copytree(
+            _PACKAGE, bundle / "svrlab", ignore=shutil.ignore_patterns(*_NOT_FOR_SERVING)
+        )
+        shutil.copyfile(model_file, bundle / _MODEL_FILE)
+        loader = shutil.copyfile(serving.__file__, Path(scratch, "svrlab_serving.py"))
         mlflow.pyfunc.save_model(
             str(saved),
-            loader_module="svrlab.tracking.serving",
-            data_path=str(shutil.copyfile(model_file, Path(scratch, _MODEL_FILE))),
-            code_paths=[str(code)],
+            loader_module=loader.stem,
+            data_path=str(bundle),
+            code_paths=[str(loader)],
             mlflow_model=Model(run_id=run_id, model_id=model_id, signature=_signature(model_file)),
             pip_requirements=_requirements(),
         )
@@ -74,9 +86,10 @@ def download_model_file(uri: str, store: Store, folder: Path) -> Path:
         downloaded = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
     except MlflowException as error:
         raise SvrlabError(f"{uri}: {str(error).splitlines()[0]}") from None
-    if not (downloaded / "data" / _MODEL_FILE).is_file():
+    model_file = downloaded / "data" / _BUNDLE / _MODEL_FILE
+    if not model_file.is_file():
         raise SvrlabError(f"{uri} is not a model that svrlab logged.")
-    return downloaded / "data" / _MODEL_FILE
+    return model_file
 
 
 def _signature(model_file: Path) -> ModelSignature:

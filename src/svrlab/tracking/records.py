@@ -28,6 +28,12 @@ class Request(BaseModel, frozen=True):
     tags: dict[str, str] = {}
 
 
+class Reply(BaseModel, frozen=True):
+    added: int = 0  # MLflow runs
+    page: str = ""  # of the UI, after its address
+    error: str | None = None
+
+
 @dataclass(frozen=True)
 class Record:
     """One MLflow run."""

@@ -6,18 +6,16 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, ViewType
 
+from svrlab.evaluation.summary import Summary
 from svrlab.tracking.models import log_model, register
-from svrlab.tracking.records import KEY_TAG, Record, Request, read_records, read_summary
+from svrlab.tracking.records import KEY_TAG, Record, Reply, Request, read_records, read_summary
 from svrlab.tracking.store import Store
-
-# Without it the UI opens in its GenAI view, which shows no runs.
-_OPEN_ON_RUNS = {"mlflow.experimentKind": "custom_model_development"}
+from svrlab.tracking.view import experiment_tags, leaderboard_page
 
 
-def log_folder(client: MlflowClient, store: Store, request: Request) -> int:
-    """Return the number of runs that were added."""
+def log_folder(client: MlflowClient, store: Store, request: Request) -> Reply:
     summary = read_summary(Path(request.folder))
-    experiment_id = _open_experiment(client, store, summary.name)
+    experiment_id = _open_experiment(client, store, summary)
     records = read_records(request, summary)
     finished = _finished_runs(client, experiment_id, records)
     missing = [record for record in records if record.key not in finished]
@@ -26,13 +24,16 @@ def log_folder(client: MlflowClient, store: Store, request: Request) -> int:
     if request.register_as:
         winner = next(record for record in records if record.is_winner)
         register(client, finished[winner.key], request.register_as)
-    return len(missing)
+    return Reply(added=len(missing), page=leaderboard_page(experiment_id))
 
 
-def _open_experiment(client: MlflowClient, store: Store, name: str) -> str:
+def _open_experiment(client: MlflowClient, store: Store, summary: Summary) -> str:
+    name = summary.name
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
-        return client.create_experiment(name, store.new_artifact_location(), _OPEN_ON_RUNS)
+        return client.create_experiment(
+            name, store.new_artifact_location(), experiment_tags(summary)
+        )
     if experiment.lifecycle_stage != "active":  # deleted in the UI, but its name stays taken
         client.restore_experiment(experiment.experiment_id)
     return experiment.experiment_id

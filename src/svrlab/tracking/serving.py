@@ -1,20 +1,22 @@
-"""What `mlflow models serve` and `mlflow.pyfunc.load_model` load."""
+"""What `mlflow models serve` and `mlflow.pyfunc.load_model` load. Each logged model has a copy."""
 
-from dataclasses import dataclass
+import sys
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from svrlab.prediction.model_file import load_model
-from svrlab.prediction.predictor import Predictor
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True)
 class ServedModel:
-    predictor: Predictor
+    def __init__(self, folder: str) -> None:
+        # Last, so that the svrlab beside the model file never hides an installed one.
+        sys.path.append(folder)
+        from svrlab.prediction.model_file import load_model
 
-    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        self.predictor = load_model(folder)
+
+    def predict(self, rows: "pd.DataFrame") -> "pd.DataFrame":
         return self.predictor.predict_table(rows)
 
 
-def _load_pyfunc(path: str) -> ServedModel:  # MLflow calls it by this name
-    return ServedModel(load_model(path))
+_load_pyfunc = ServedModel  # MLflow calls it by this name

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 from uuid import uuid4
 
 from filelock import FileLock
@@ -43,6 +43,14 @@ class Store:
     @property
     def uri(self) -> str:
         return self.configured_uri or _sqlite_uri(self.database)
+
+    @property
+    def ui_address(self) -> str:
+        """The tracking server's, without any password; else where `mlflow ui` listens."""
+        parts = urlsplit(self.uri)
+        if parts.scheme not in ("http", "https"):
+            return "http://127.0.0.1:5000"
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
     def lock(self) -> FileLock:
         """Held while writing, so that two runs at once neither race nor log a folder twice."""

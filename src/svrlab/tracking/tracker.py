@@ -5,32 +5,25 @@ neither its failures nor its global state reach the caller.
 """
 
 import hashlib
-import json
 import os
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Self
 
-from svrlab.tracking.records import Request, read_records, read_summary
+from svrlab.tracking.records import Reply, Request, read_records, read_summary
 from svrlab.tracking.store import Store
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
-@dataclass
-class Outcome:
-    added: int = 0  # MLflow runs
-    failures: dict[str, str] = field(default_factory=dict)  # folder -> why
-
-
 class Tracker:
     def __init__(self, root: Path) -> None:
         self.store = Store(root)
-        self._waiting = root / ".svrlab" / "untracked"
+        # Not under `root`: the copies in which DVC runs experiments have folders of the same names.
+        self._waiting = Path(".svrlab", "untracked")
         self._worker: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -71,33 +64,33 @@ class Tracker:
         partial.write_text(request.model_dump_json(), encoding="utf-8")
         partial.replace(note)
 
-    def flush(self) -> Outcome:
-        """Log every folder that is waiting."""
-        outcome = Outcome()
+    def flush(self) -> dict[str, Reply]:
+        """Log every folder that is waiting, and return the replies by folder."""
+        replies = {}
         for note in sorted(self._waiting.glob("*.json")):
             try:
                 request = Request.model_validate_json(note.read_bytes())
-                reply = {"added": 0} if self._is_logged(request) else self._log(request)
+                is_logged = self._is_logged(request)
             except (FileNotFoundError, ValueError):  # taken by another run, deleted or damaged
-                reply = {"added": 0}
-            if "error" in reply:
-                outcome.failures[request.folder] = str(reply["error"])
-                if self.store.configured_uri and "API request" in str(reply["error"]):
-                    break  # the server is away, and each further try would wait as long
-            else:
-                outcome.added += int(reply["added"])
                 note.unlink(missing_ok=True)
-        return outcome
+                continue
+            reply = replies[request.folder] = Reply() if is_logged else self._log(request)
+            if reply.error is None:
+                note.unlink(missing_ok=True)
+            elif reply.error.startswith("API request"):
+                break  # the server is away, and each further try would wait as long
+        return replies
 
     def _is_logged(self, request: Request) -> bool:
         records = read_records(request, read_summary(Path(request.folder)))
         return not request.register_as and self.store.holds([record.key for record in records])
 
-    def _log(self, request: Request) -> dict[str, int]:
+    def _log(self, request: Request) -> Reply:
         self._send(request.model_dump_json().encode())
         replies = self.start().stdout
         assert replies
-        return json.loads(replies.readline() or '{"error": "its process ended early"}')
+        line = replies.readline()
+        return Reply.model_validate_json(line) if line else Reply(error="its process ended early")
 
     def _send(self, line: bytes) -> None:
         requests = self.start().stdin
