@@ -99,4 +99,4 @@ def solve(panels: Floats, right: Floats) -> Floats:
                     (k, 0),
                     multiply_add(load(panels, (panel, k, 0)), known, load(sums, (k, 0))),
                 )
-    return x[:, :size]
+    return x[:, :size].copy()

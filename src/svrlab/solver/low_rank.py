@@ -1,5 +1,6 @@
 """Kernels that are inner products of a few features, where Newton's systems are small."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from svrlab.solver.kernel_loops import Floats, Indices, add_rows
 from svrlab.solver.kernels import INNER_PRODUCT, DenseKernel, KernelMatrix, Solve
 from svrlab.solver.resources import Resources
+
+_REFINEMENTS = 2
 
 
 class LinearKernel(KernelMatrix):
@@ -37,16 +40,32 @@ class LinearKernel(KernelMatrix):
         """By Woodbury's identity, when there are more rows than features."""
         if len(rows) <= self.rank:
             return self._whole.factorise(rows, ridge)
-        scaled = self._transposed.take(rows, axis=1) / np.sqrt(ridge)
+        transposed = self._transposed.take(rows, axis=1)
+        scaled = transposed / np.sqrt(ridge)
         features = np.arange(self.rank)
         inner = DenseKernel(INNER_PRODUCT, scaled, scaled[:0], self.resources)
         solve_inner = inner.factorise(features, np.ones(self.rank))
+        project = partial(self.project, rows)
+        return woodbury(project, lambda c: _product(c, transposed, features), solve_inner, ridge)
 
-        def solve(right: Floats) -> Floats:
-            coefficients = np.ascontiguousarray(solve_inner(self.project(rows, right / ridge)))
-            return right / ridge - _product(coefficients, scaled, features) / np.sqrt(ridge)
 
-        return solve
+def woodbury(project: Solve, expand: Solve, solve_inner: Solve, ridge: Floats) -> Solve:
+    """A solver for F F' + R, where R = diag(ridge), from one for the small I + F' R⁻¹ F.
+
+    `project` multiplies rows of weights by F, and `expand` multiplies rows of coefficients by F'.
+    """
+
+    def roughly(right: Floats) -> Floats:
+        return (right - expand(solve_inner(project(right / ridge)))) / ridge
+
+    def solve(right: Floats) -> Floats:
+        # The subtraction cancels most digits when the ridge is small; refining wins them back.
+        solution = roughly(right)
+        for _ in range(_REFINEMENTS):
+            solution += roughly(right - expand(project(solution)) - ridge * solution)
+        return solution
+
+    return solve
 
 
 def _product(weights: Floats, matrix: Floats, rows: Indices) -> Floats:

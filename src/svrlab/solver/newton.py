@@ -18,13 +18,15 @@ from numpy.typing import NDArray
 
 from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelOperator
-from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality
+from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality, rebalanced
 from svrlab.solver.simd import compiled, compiled_sum
 from svrlab.solver.smo import P, Progress
 
 LARGEST_SYSTEM = 6000
 _MOST_STEPS = 300
 _GOOD = 0.5
+_SHORT = 0.02
+_SHORTS = 4
 _NARROWING = P("NARROW", 2.0)
 _SETTLED_NARROWING = P("SNARROW", 8.0)
 _LARGEST_CONDITION = 1e12  # of a system, so that float64 can still factorise it
@@ -62,6 +64,7 @@ def iterate(
     box = problem.upper.mean()
     largest_sigma = _LARGEST_CONDITION / max(kernel.largest_entry(), 1e-100)
     sigma, aim, held = min(box / band, largest_sigma), model, None
+    short_steps = 0
     for _ in range(_MOST_STEPS):
         kernel.resources.check()
         shape = (problem.lower, problem.upper, sigma * problem.epsilon)
@@ -81,7 +84,7 @@ def iterate(
         motion = -sigma * (move.fitted + move.levels[:, None])
         point, narrowing, length = None, 1.0, 1.0
         if _stays(*piece, shifted, motion, *shape):
-            point = _tidied(kernel, problem, x, piece.inside, aim)
+            point = _tidied(kernel, problem, x, aim)
             model, centre, held, narrowing = aim, point.x, piece.inside, _SETTLED_NARROWING
         elif held is not None:
             model, held = aim, None
@@ -93,6 +96,9 @@ def iterate(
             if length > _GOOD and sigma < min(2 * box / tol, largest_sigma):
                 centre, held = _respond(shifted + length * motion, *shape)
                 narrowing = _NARROWING
+            short_steps = short_steps + 1 if length < _SHORT else 0
+            if short_steps >= _SHORTS:  # the band is too thin to show the way
+                narrowing = 1 / _NARROWING
         if LOG:
             print(
                 f"   {_} band {box / sigma:.2g} f={piece.inside.sum()} point={point is not None} t={length:.3f}"
@@ -159,16 +165,9 @@ def _minimise_piece(
     ), x
 
 
-def _tidied(
-    kernel: KernelOperator, problem: Problem, x: Floats, inside: NDArray[np.bool_], aim: Model
-) -> Iterate:
+def _tidied(kernel: KernelOperator, problem: Problem, x: Floats, aim: Model) -> Iterate:
     """x without the errors in its bounds and totals that a large sigma magnifies from rounding."""
-    x = np.clip(x, problem.lower, problem.upper)
-    room = np.minimum(abs(x), np.minimum(problem.upper - x, x - problem.lower)) * inside
-    for line, lacking in enumerate(problem.totals - x.sum(axis=1)):
-        roomiest = room[line].argmax()
-        if abs(lacking) < room[line, roomiest]:
-            x[line, roomiest] += lacking
+    x = rebalanced(problem, np.clip(x, problem.lower, problem.upper))
     change = x.sum(axis=0) - aim.coefficients
     moved = change.nonzero()[0]
     return Iterate(x, aim.fitted + kernel.multiply_again(moved, change[moved]))

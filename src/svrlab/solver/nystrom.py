@@ -8,6 +8,7 @@ last one's function, so that on all rows only a thin band around the tube's edge
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from svrlab.solver import newton
 from svrlab.solver.kernel_loops import Floats, Indices
 from svrlab.solver.kernels import DenseKernel, KernelOperator, Solve
 from svrlab.solver.landmarks import Landmarks
+from svrlab.solver.low_rank import woodbury
 from svrlab.solver.other_kernels import StoredKernel
 from svrlab.solver.path import Solution, check, fresh_fitted
 from svrlab.solver.problem import Iterate, Problem, epsilon_problem
@@ -51,14 +53,11 @@ class NystromKernel(KernelOperator):
     def factorise(self, rows: Indices, ridge: Floats) -> Solve:
         """By Woodbury's identity. The ridge must be constant, as it is for epsilon-SVR."""
         self._update_gram(rows)
-        inner = StoredKernel(self._gram, self.resources)
-        solve_inner = inner.factorise(np.arange(self.rank), np.full(self.rank, ridge[0]))
+        inner = StoredKernel(self._gram / ridge[0], self.resources)
+        solve_inner = inner.factorise(np.arange(self.rank), np.ones(self.rank))
         to_rows = self._between(self._landmarks.points, self._points[rows])
-
-        def solve(right: Floats) -> Floats:
-            return (right - self._expand(solve_inner(self._project(rows, right)), to_rows)) / ridge
-
-        return solve
+        project, expand = partial(self._project, rows), partial(self._expand, outward=to_rows)
+        return woodbury(project, expand, solve_inner, ridge)
 
     def _between(self, sources: Floats, targets: Floats) -> DenseKernel:
         return DenseKernel(self._landmarks.formula, sources, targets, self.resources)

@@ -8,13 +8,14 @@ import numpy as np
 
 from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelMatrix
-from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality
+from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality, rebalanced
 from svrlab.solver.smo import P
 from svrlab.solver.solve import _TRACE, Scale, solve, work_limit
 
 _ORDER = P("ORDER", 0)
 
 _RESUMPTIONS = 2
+_THETA = 1
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,9 @@ def solve_path(
     solutions: dict[int, Solution] = {}
     unchecked = list(range(len(problems)))
     for resumptions_left in range(_RESUMPTIONS, -1, -1):
-        fresh = fresh_fitted(kernel, [points[index].x for index in unchecked])
-        for index, fitted in zip(unchecked, fresh, strict=True):
-            point = Iterate(points[index].x, fitted)
+        answers = [rebalanced(problems[index], points[index].x) for index in unchecked]
+        fresh = map(Iterate, answers, fresh_fitted(kernel, answers))
+        for index, point in zip(unchecked, fresh, strict=True):
             solution = check(
                 problems[index], point, scale.attainable(tol, point.x), steps[index], seconds[index]
             )
@@ -126,6 +127,9 @@ def _walk(problems: Sequence[Problem]) -> list[tuple[int, int | None]]:
 def _rescaled(point: Iterate, old: Problem, new: Problem) -> Iterate:
     """Scaling with C keeps bounded rows on their bound, and the fitted values scale for free."""
     ratio = new.C / old.C
+    bounded = np.count_nonzero(abs(point.x) == old.upper[0])
+    if not new.nu and bounded <= _THETA * np.count_nonzero(point.x):
+        return point
     x = np.clip(point.x * ratio, new.lower, new.upper)
     np.copyto(x, new.upper, where=point.x == old.upper)
     np.copyto(x, new.lower, where=point.x == old.lower)

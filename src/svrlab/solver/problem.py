@@ -45,10 +45,25 @@ class Iterate(NamedTuple):
     fitted: Floats  # Kβ, the model's values without the intercept
 
 
+class Progress(NamedTuple):
+    point: Iterate
+    steps: int
+
+
 def is_feasible(problem: Problem, x: Floats) -> bool:
     """Whether x is within its bounds exactly, and has its totals up to rounding."""
     within = (problem.lower <= x) & (x <= problem.upper)
     return bool(within.all() and abs(x.sum(axis=1) - problem.totals).max() <= 1e-12 * abs(x).sum())
+
+
+def rebalanced(problem: Problem, x: Floats) -> Floats:
+    """x with the rounding error in each total taken up by the variable that has most room."""
+    x, room = x.copy(), np.minimum(abs(x), np.minimum(problem.upper - x, x - problem.lower))
+    for line, lacking in enumerate(problem.totals - x.sum(axis=1)):
+        roomiest = room[line].argmax()
+        if abs(lacking) < room[line, roomiest]:
+            x[line, roomiest] += lacking
+    return x
 
 
 class Optimality(NamedTuple):

@@ -5,39 +5,9 @@ them the point is carried further in the direction it has just moved, as in the 
 The residuals are linear in the point, so that costs about as much as one step.
 """
 
-import os
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
-
-from svrlab.solver.kernel_loops import Floats, Indices
-from svrlab.solver.kernels import KernelMatrix
-from svrlab.solver.problem import Iterate, Problem
-from svrlab.solver.simd import (
-    WIDTH,
-    aligned_empty,
-    broadcast,
-    compiled,
-    compiled_inner,
-    compiled_sum,
-    lane_numbers,
-    largest,
-    load,
-    multiply_add,
-    store,
-    where_greater,
-)
-
-P = lambda k, v: float(os.environ.get(k, v))
-_SWEEP = P("SWEEP", 0.2)
+_SWEEP_PER_MOVING_ROW = 0.2
 _LARGEST_MOMENTUM = 0.97
 _ENTRIES_BETWEEN_CHECKS = 500_000_000
-
-
-class Progress(NamedTuple):
-    point: Iterate
-    steps: int
 
 
 def improve(
