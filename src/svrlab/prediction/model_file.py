@@ -60,7 +60,8 @@ def load_model(path: str | os.PathLike[str]) -> Predictor:
         return _restore(file.read_bytes(), manifest)
     except Exception as error:
         raise SvrlabError(
-            f"{file} is damaged or was altered: {_reason(error)}. Copy it again, or retrain."
+            f"{file} could not be loaded: {_reason(error)}. "
+            "If it is damaged, copy it again; otherwise retrain."
         ) from error
 
 
