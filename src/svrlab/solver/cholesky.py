@@ -16,7 +16,7 @@ _PANELS_BETWEEN_CHECKS = 32
 
 
 def factorise(panels: Floats, ridge: Floats, check: Callable[[], None]) -> None:
-    """Overwrite A with the factor of A + diag(ridge), or raise LinAlgError if that is indefinite."""
+    """Overwrite A with the factor of A + diag(ridge), or raise LinAlgError if there is none."""
     for first in range(0, len(panels), _PANELS_BETWEEN_CHECKS):
         if first:
             check()

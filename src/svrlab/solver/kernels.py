@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from svrlab.solver import cholesky, kernel_loops
+from svrlab.solver import cholesky, kernel_loops, working_set
 from svrlab.solver.kernel_loops import POLYNOMIAL, RBF, ROWS_AT_ONCE, SIGMOID, Floats, Indices
 from svrlab.solver.resources import Resources
 from svrlab.solver.row_cache import RowCache
@@ -19,11 +19,11 @@ from svrlab.solver.simd import WIDTH, aligned_empty, padded
 # Work is counted in multiply-adds; an exponential costs about this many.
 _EXPONENTIAL_WORK = 24
 _WORK_BETWEEN_CHECKS = 4_000_000_000
-import os
 
-_PAT = int(os.environ.get("PAT", 20))
 _WORK_WORTH_CACHING = 2_000_000
 _WORK_PER_THREAD = 8_000_000
+_FEATURES_WORTH_STORING = 14
+_PROCESSOR_CACHE_BYTES = 32 * 2**20
 
 Solve = Callable[[Floats], Floats]
 
@@ -106,6 +106,11 @@ class KernelMatrix(KernelOperator):
         self._fill_block(rows, block[: len(rows)])
         panels[:] = block.reshape(len(block), -1, WIDTH).swapaxes(0, 1)
 
+    def _cache_bytes(self, rows: int) -> int:
+        """The memory budget, less the room that blocks may need."""
+        budget = self.resources.memory_bytes
+        return budget - min(4 * min(rows, working_set.LARGEST) ** 2, budget // 2)
+
     def _scratch(self, rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
         """Reused memory: a fresh array would cost more in page faults than filling it does."""
         size = rows * columns * np.dtype(dtype).itemsize
@@ -123,7 +128,9 @@ class DenseKernel(KernelMatrix):
     ):
         super().__init__(resources)
         # Numba would compile everything again for read-only arrays.
-        sources, targets = (np.require(points, requirements="CW") for points in (sources, targets))
+        sources, targets = (
+            np.require(points, requirements=["C", "W"]) for points in (sources, targets)
+        )
         self._formula, self._sources, self._columns = formula, sources, len(targets)
         self._plain_formula = tuple(formula)  # Numba dispatches on a plain tuple much faster
         self._panels = _as_panels(targets, np.arange(len(targets)))
@@ -145,11 +152,12 @@ class DenseKernel(KernelMatrix):
 
     @cached_property
     def _cache(self) -> RowCache:
-        # Writing a row to fresh memory costs as much as computing one of about 50 features.
-        patience = 1 + _PAT // (self._sources.shape[1] + 8)
-        return RowCache(
-            len(self._sources), self._width, self.resources.memory_bytes, patience, ROWS_AT_ONCE
-        )
+        rows, features = self._sources.shape
+        memory_bytes, patience = self._cache_bytes(rows), 1
+        if features < _FEATURES_WORTH_STORING:
+            # Computing such a row is as quick as fetching it from main memory.
+            memory_bytes, patience = min(memory_bytes, _PROCESSOR_CACHE_BYTES), 2
+        return RowCache(rows, self._width, memory_bytes, patience, ROWS_AT_ONCE)
 
     def multiply(self, rows: Indices, weights: Floats) -> Floats:
         slots, missing = self._passing_slots[: len(rows)], self._all_missing[: len(rows)]
@@ -159,7 +167,7 @@ class DenseKernel(KernelMatrix):
         if len(rows) * self._width * self._entry_work < _WORK_WORTH_CACHING:
             return super().multiply_again(rows, weights)
         order, slots, missing = self._cache.place(rows)
-        stored, computed = self._cache.values, np.count_nonzero(missing)
+        stored, computed = self._cache.values, int(np.count_nonzero(missing))
         return self._accumulate(
             rows[order], weights[order][None], stored, slots, missing, computed
         )[0]
@@ -192,15 +200,16 @@ class DenseKernel(KernelMatrix):
             *(stored, slots, missing, weights, out),
         )
         column_work = computed * self._entry_work + 4 * weights.size
-        over_columns(task, self._width, column_work, self.resources)
+        _over_columns(task, self._width, column_work, self.resources)
         return out[:, : self._columns]
 
     def _fill_block(self, rows: Indices, out: NDArray[Any]) -> None:
+        points: NDArray[Any]
         formula, points = self._plain_formula, self._sources
         if out.dtype == np.float32:
             formula, points = (formula[0], 1.0, *formula[2:]), self._single_sources
         task = partial(kernel_loops.evaluate, formula, points, rows, _as_panels(points, rows), out)
-        over_columns(task, out.shape[1], len(rows) * self._entry_work, self.resources)
+        _over_columns(task, out.shape[1], len(rows) * self._entry_work, self.resources)
 
     def _fill_upper(self, rows: Indices, panels: Floats) -> None:
         targets = _as_panels(self._sources, rows)
@@ -215,7 +224,7 @@ def _as_panels(points: Floats, rows: Indices) -> Floats:
     return panels
 
 
-def over_columns(
+def _over_columns(
     task: Callable[[int, int], None], columns: int, column_work: int, resources: Resources
 ) -> None:
     """Call task(start, stop) on ranges of whole vectors, on threads if the work is worth them."""

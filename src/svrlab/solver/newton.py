@@ -1,7 +1,7 @@
 """Proximal steps on the dual, followed by a semismooth Newton method.
 
-A proximal step adds |x − centre|² / 2sigma to the dual. That rounds the kinks of the primal loss over
-a band of residuals C/sigma wide, and makes x a function of the residual r and the levels b:
+A proximal step adds |x − centre|² / (2 sigma) to the dual. That rounds the kinks of the primal loss
+over a band of residuals C / sigma wide, and makes x a function of the residual r and the levels b:
 
     x(r, b) = clip(shrink(centre + sigma (r − b), sigma epsilon), lower, upper).
 
@@ -18,19 +18,15 @@ from numpy.typing import NDArray
 
 from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelOperator
-from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality, rebalanced
+from svrlab.solver.problem import Iterate, Problem, Progress, is_feasible, optimality, rebalanced
 from svrlab.solver.simd import compiled, compiled_sum
-from svrlab.solver.smo import P, Progress
 
-LARGEST_SYSTEM = 6000
-_MOST_STEPS = 300
-_GOOD = 0.5
-_SHORT = 0.02
-_SHORTS = 4
-_NARROWING = P("NARROW", 2.0)
-_SETTLED_NARROWING = P("SNARROW", 8.0)
+LARGEST_SYSTEM = 6000  # a factor of 288 MB
 _LARGEST_CONDITION = 1e12  # of a system, so that float64 can still factorise it
-LOG = P("LOG", 0)
+_MOST_STEPS = 300
+_NARROWING, _SETTLED_NARROWING = 2.0, 8.0  # after a long step, and after an exact one
+_LONG, _SHORT = 0.5, 0.02  # as shares of the full Newton step
+_MOST_SHORT_STEPS = 4
 
 
 class Model(NamedTuple):
@@ -93,16 +89,12 @@ def iterate(
             curvature = (move.coefficients * move.fitted).sum()
             length = _line_search(shifted, motion, *shape, sigma * slope, sigma * curvature)
             model = Model(*(old + length * new for old, new in zip(model, move, strict=True)))
-            if length > _GOOD and sigma < min(2 * box / tol, largest_sigma):
+            if length > _LONG and sigma < min(2 * box / tol, largest_sigma):
                 centre, held = _respond(shifted + length * motion, *shape)
                 narrowing = _NARROWING
             short_steps = short_steps + 1 if length < _SHORT else 0
-            if short_steps >= _SHORTS:  # the band is too thin to show the way
+            if short_steps >= _MOST_SHORT_STEPS:  # the band is too thin to show the way
                 narrowing = 1 / _NARROWING
-        if LOG:
-            print(
-                f"   {_} band {box / sigma:.2g} f={piece.inside.sum()} point={point is not None} t={length:.3f}"
-            )
         sigma = min(narrowing * sigma, largest_sigma)
         yield Step(model, box / sigma, point if point and is_feasible(problem, point.x) else None)
 
@@ -185,7 +177,7 @@ def _respond(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     x, inside = np.empty(shifted.shape), np.empty(shifted.shape, np.bool_)
     for line in range(len(x)):
-        for i in range(x.shape[1]):
+        for i in range(len(x[line])):
             x[line, i], inside[line, i] = _response(
                 shifted[line, i], lower[line, i], upper[line, i], kink
             )
@@ -204,7 +196,7 @@ def _stays(
 ) -> bool:
     """Whether a full step ends on the piece that it was computed for."""
     for line in range(len(x)):
-        for i in range(x.shape[1]):
+        for i in range(len(x[line])):
             value, responds = _response(
                 shifted[line, i] + motion[line, i], lower[line, i], upper[line, i], kink
             )

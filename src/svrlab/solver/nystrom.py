@@ -21,10 +21,9 @@ from svrlab.solver.other_kernels import StoredKernel
 from svrlab.solver.path import Solution, check, fresh_fitted
 from svrlab.solver.problem import Iterate, Problem, epsilon_problem
 from svrlab.solver.resources import Resources
-from svrlab.solver.smo import P
 
-_GROWTH = int(P("GROWTH", 4))  # of the sample from one stage to the next
-_BAND_ROWS_PER_FEATURE = int(P("BR", 6))
+_GROWTH = 4  # of the sample from one stage to the next
+_BAND_ROWS_PER_FEATURE = 6
 _ENTRIES_AT_ONCE = 2_000_000
 
 
@@ -134,7 +133,7 @@ def _first_guess(
         sample = epsilon_problem(problem.target[:size], weights, problem.C, problem.epsilon)
         for step in newton.iterate(kernel, sample, np.zeros((1, size)), model, band, tol):
             model = step.model
-            if step.band < min(band, _band(sample, model, kernel.rank)) / _DEEP or step.band < tol:
+            if step.band < min(band, _band(sample, model, kernel.rank)) / 3 or step.band < tol:
                 break
         coefficients = np.pad(model.coefficients, (0, next_size - size))
         support = coefficients.nonzero()[0]
@@ -144,12 +143,9 @@ def _first_guess(
     return model, band
 
 
-_DEEP = P("DEEP", 3)
-
-
 def _band(problem: Problem, model: newton.Model, features: int) -> float:
     """The width beyond the tube that holds enough of the model's rows to fix every feature."""
     residual = problem.target[: len(model.fitted)] - model.fitted - model.levels
     beyond = np.sort(abs(residual) - problem.epsilon)
-    last = np.searchsorted(beyond, 0) + _BAND_ROWS_PER_FEATURE * features
+    last = int(np.searchsorted(beyond, 0)) + _BAND_ROWS_PER_FEATURE * features
     return float(beyond[min(last, len(beyond) - 1)])

@@ -1,5 +1,6 @@
 """Kernel matrices that the compiled loops cannot evaluate: given whole, or of sparse points."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -47,7 +48,7 @@ class SparseKernel(KernelMatrix):
     @cached_property
     def _cache(self) -> RowCache:
         rows, columns = self._sources.shape[0], self._targets.shape[1]
-        return RowCache(rows, columns, self.resources.memory_bytes, 1, self._batch)
+        return RowCache(rows, columns, self._cache_bytes(rows), 1, self._batch)
 
     def multiply(self, rows: Indices, weights: Floats) -> Floats:
         out = np.zeros((len(weights), self._targets.shape[1]))
@@ -78,7 +79,7 @@ class SparseKernel(KernelMatrix):
         for part in self._batches(len(rows)):
             out[part, : len(rows)] = self._evaluate(rows[part], targets, norms)
 
-    def _batches(self, count: int) -> Any:
+    def _batches(self, count: int) -> Iterator[slice]:
         for first in range(0, count, self._batch):
             self.resources.check()
             yield slice(first, first + self._batch)

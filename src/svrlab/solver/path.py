@@ -1,21 +1,18 @@
 """Solves several problems on one kernel, each from a neighbour's answer, and checks them all."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from svrlab.solver.kernel_loops import Floats
-from svrlab.solver.kernels import KernelMatrix
+from svrlab.solver.kernels import KernelMatrix, KernelOperator
 from svrlab.solver.problem import Iterate, Problem, is_feasible, optimality, rebalanced
-from svrlab.solver.smo import P
-from svrlab.solver.solve import _TRACE, Scale, solve, work_limit
-
-_ORDER = P("ORDER", 0)
+from svrlab.solver.solve import Scale, solve, step_limit
 
 _RESUMPTIONS = 2
-_THETA = 1
+_BOUNDED_SHARE_WORTH_SCALING = 0.6
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ def solve_path(
     scale = Scale(float(target.std()) or 1.0, kernel.largest_entry())
     if not np.isfinite(scale).all():
         raise ValueError("The kernel or the target's variance is not finite. Scale X and y.")
-    limit = work_limit(len(target)) if max_steps is None else max_steps
+    limit = step_limit(len(target)) if max_steps is None else max_steps
     points: dict[int, Iterate] = {}
     steps, seconds = [0] * len(problems), [0.0] * len(problems)
 
@@ -49,8 +46,6 @@ def solve_path(
         )
         steps[index] += taken
         seconds[index] += time.perf_counter() - began
-        if _TRACE:
-            print(f"{seconds[index] * 1e3:.1f}ms")
 
     for index, neighbour in _walk(problems):
         if neighbour is None or not np.isfinite(points[neighbour].fitted).all():
@@ -78,7 +73,7 @@ def solve_path(
     return [solutions[index] for index in range(len(problems))]
 
 
-def fresh_fitted(kernel: KernelMatrix, answers: Sequence[Floats]) -> Floats:
+def fresh_fitted(kernel: KernelOperator, answers: Sequence[Floats]) -> Floats:
     """Kβ for every answer, in one pass over newly computed kernel rows."""
     betas = np.array([x.sum(axis=0) for x in answers])
     support = np.flatnonzero(betas.any(axis=0))
@@ -100,39 +95,29 @@ def check(problem: Problem, point: Iterate, tol: float, steps: int, seconds: flo
     )
 
 
-def _narrowness(problem: Problem) -> float:
-    """Nu up to a constant, or minus epsilon: it grows as the tube narrows."""
-    return problem.nu - problem.epsilon
+def _walk(problems: Sequence[Problem]) -> Iterator[tuple[int, int | None]]:
+    """An order for the problems, each with the earlier one that it starts from.
 
-
-def _walk(problems: Sequence[Problem]) -> list[tuple[int, int | None]]:
-    """An order for the problems, each with the earlier one that it starts from."""
-    order = sorted(
-        range(len(problems)),
-        key=lambda i: (problems[i].C, _narrowness(problems[i]) * (-1 if _ORDER >= 2 else 1)),
-    )
-    walk: list[tuple[int, int | None]] = []
-    same_tube: dict[float, int] = {}
+    That is the one with the same tube and the next smaller C, or else the one just before.
+    """
+    narrowness = [problem.nu - problem.epsilon for problem in problems]
+    last_with: dict[float, int] = {}
     previous = None
-    for index in order:
-        tube = _narrowness(problems[index])
-        if _ORDER % 2 == 1 and previous is not None and problems[previous].C == problems[index].C:
-            walk.append((index, previous))
-        else:
-            walk.append((index, same_tube.get(tube, previous)))
-        same_tube[tube] = previous = index
-    return walk
+    for index in sorted(range(len(problems)), key=lambda i: (problems[i].C, narrowness[i])):
+        yield index, last_with.get(narrowness[index], previous)
+        last_with[narrowness[index]] = previous = index
 
 
 def _rescaled(point: Iterate, old: Problem, new: Problem) -> Iterate:
     """Scaling with C keeps bounded rows on their bound, and the fitted values scale for free."""
+    at_upper, at_lower = point.x == old.upper, point.x == old.lower
+    bounded, support = np.count_nonzero(at_upper | at_lower), np.count_nonzero(point.x)
+    if not new.nu and bounded <= _BOUNDED_SHARE_WORTH_SCALING * support:
+        return point  # free rows hardly follow C
     ratio = new.C / old.C
-    bounded = np.count_nonzero(abs(point.x) == old.upper[0])
-    if not new.nu and bounded <= _THETA * np.count_nonzero(point.x):
-        return point
     x = np.clip(point.x * ratio, new.lower, new.upper)
-    np.copyto(x, new.upper, where=point.x == old.upper)
-    np.copyto(x, new.lower, where=point.x == old.lower)
+    np.copyto(x, new.upper, where=at_upper)
+    np.copyto(x, new.lower, where=at_lower)
     return Iterate(x, point.fitted * ratio)
 
 

@@ -5,6 +5,29 @@ them the point is carried further in the direction it has just moved, as in the 
 The residuals are linear in the point, so that costs about as much as one step.
 """
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from svrlab.solver.kernel_loops import Floats, Indices
+from svrlab.solver.kernels import KernelMatrix
+from svrlab.solver.problem import Iterate, Problem, Progress
+from svrlab.solver.simd import (
+    WIDTH,
+    aligned_empty,
+    broadcast,
+    compiled,
+    compiled_inner,
+    compiled_sum,
+    lane_numbers,
+    largest,
+    load,
+    multiply_add,
+    store,
+    where_greater,
+)
+
 _SWEEP_PER_MOVING_ROW = 0.2
 _LARGEST_MOMENTUM = 0.97
 _ENTRIES_BETWEEN_CHECKS = 500_000_000
@@ -20,7 +43,7 @@ def improve(
     max_steps: int,
     dtype: DTypeLike,
 ) -> Progress:
-    """Optimise `rows` until they violate by less than `tol`, or for about a tenth of a second.
+    """Optimise `rows` until they violate by less than `tol`, or for a bounded amount of work.
 
     `dtype` is the precision of the block that chooses the steps; their effect on the fitted values
     is always computed in float64. `level` is roughly the intercept.
@@ -30,7 +53,7 @@ def improve(
     max_steps = min(max_steps, _ENTRIES_BETWEEN_CHECKS // (len(rows) + 256))
     x, moved, change, steps = _improve(
         *(block, vectors, rows, *point, problem.target, problem.lower, problem.upper),
-        *(problem.epsilon, level, tol, max_steps, _SWEEP),
+        *(problem.epsilon, level, tol, max_steps),
     )
     return Progress(Iterate(x, point.fitted + kernel.multiply_again(moved, change)), steps)
 
@@ -49,7 +72,6 @@ def _improve(
     level: float,
     tol: float,
     max_steps: int,
-    SWEEP: float,
 ) -> tuple[Floats, Indices, Floats, int]:
     """The new x, the rows whose β changed, those changes, and the number of steps."""
     lines, size = len(all_x), len(rows)
@@ -77,7 +99,7 @@ def _improve(
             break
         momentum, moving = _momentum(x, last_x, residual, last_residual, epsilon)
         _coast(block, x, last_x, residual, last_residual, lower, upper, momentum)
-        sweep = 16 + int(SWEEP * moving)
+        sweep = 16 + int(_SWEEP_PER_MOVING_ROW * moving)
 
     all_x, moved, changes, count = all_x.copy(), np.empty(size, np.intp), np.empty(size), 0
     for k, row in enumerate(rows):
@@ -158,8 +180,8 @@ def _segment(value: float, lower: float, upper: float) -> tuple[float, float]:
 def _momentum(
     x: Floats, last_x: Floats, residual: Any, last_residual: Any, epsilon: float
 ) -> tuple[float, int]:
-    """The share of the last move that is best repeated, and the number of free variables."""
-    saved, slope, curvature, free = 0.0, 0.0, 0.0, 0
+    """The share of the last move that is best repeated, and the number of variables that moved."""
+    saved, slope, curvature, moving = 0.0, 0.0, 0.0, 0
     for line in range(len(x)):
         for k in range(x.shape[1]):
             value, move = x[line, k], x[line, k] - last_x[line, k]
@@ -167,11 +189,11 @@ def _momentum(
             saved -= epsilon * (abs(value) - abs(last_x[line, k]))
             slope += move * (residual[k] - epsilon * ((value > 0) - (value < 0)))
             curvature += move * (last_residual[k] - residual[k])
-            free += move != 0
+            moving += move != 0
     # Coasting that ran into bounds can raise the objective; plain steps then repair that first.
     if saved > 0 and slope > 0 and curvature > 0:
-        return min(slope / curvature, _LARGEST_MOMENTUM), free
-    return 0.0, free
+        return min(slope / curvature, _LARGEST_MOMENTUM), moving
+    return 0.0, moving
 
 
 @compiled_inner

@@ -9,23 +9,20 @@ from svrlab.solver.simd import compiled, compiled_sum
 
 LARGEST = 8192  # a float32 block of 256 MB
 _FEWEST_VIOLATORS = 256
-_GROW = 0.25
-_REACH = 0.5
-_WHOLE = 0.85
 
 
 def working_set(state: Optimality) -> Indices:
     """Leaving free rows out slows SMO many times over, so they go only when they cannot fit."""
     rows = len(state.free)
-    violators = max(_FEWEST_VIOLATORS, int(state.free_count * _GROW))
-    if state.free_count + violators >= _WHOLE * rows and rows <= LARGEST:
-        return np.arange(rows)
+    violators = max(_FEWEST_VIOLATORS, state.free_count // 4)
+    if state.free_count + violators >= 0.85 * rows and rows <= LARGEST:
+        return np.arange(rows)  # this block is then computed once for the whole path
     if state.free_count < 0.9 * LARGEST:
         chosen, violators = state.free.copy(), min(violators, LARGEST - state.free_count)
     else:
         chosen, violators = np.zeros(rows, np.bool_), LARGEST // 2
     return _add_violators(
-        chosen, state.rise, state.fall, state.levels, _REACH * state.violation, violators
+        chosen, state.rise, state.fall, state.levels, state.violation / 2, violators
     )
 
 
@@ -35,16 +32,17 @@ def _add_violators(
     rise: Floats,
     fall: Floats,
     levels: Floats,
-    violation: float,
+    reach: float,
     count: int,
 ) -> Indices:
+    """The chosen rows, and about `count` more that violate or come within `reach` of it."""
     lines, rows = rise.shape
     scores = np.empty(rows)
     for line in range(lines):
         for values, sign in ((rise, 1.0), (fall, -1.0)):
             for i in range(rows):
                 scores[i] = -np.inf if chosen[i] else sign * (values[line, i] - levels[line])
-            _choose_highest(chosen, scores, violation, count // (2 * lines))
+            _choose_highest(chosen, scores, reach, count // (2 * lines))
     return np.nonzero(chosen)[0]
 
 
