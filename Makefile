@@ -15,7 +15,7 @@ lint: $(INSTALLED)
 	"$(BIN)/ruff" format --check
 	"$(BIN)/ruff" check
 	"$(BIN)/mypy"
-	"$(BIN)/lint-imports"
+	"$(BIN)/lint-imports" --no-logo
 
 # The job runner, which svrlab does not use, is most of the start-up time and memory of `mlflow ui`.
 ui: $(INSTALLED)
