@@ -113,6 +113,14 @@ def test_a_saved_config_composes_to_itself_and_takes_overrides(tmp_path):
     assert set(again.overridden) == {*first.overridden, "seed", "models"}
 
 
+def test_a_saved_config_tells_numbers_with_exponents_from_text(tmp_path):
+    saved = tmp_path / "config.yaml"
+    text = config_yaml(configured("data.target=1e3", "model.svr_rbf.grid.C=[123]"))
+    write(saved, text.replace("[123]", "[1e-3]"))
+    experiment = configured(saved=saved)
+    assert (experiment.data.target, experiment.model["svr_rbf"].grid["C"]) == ("1e3", [0.001])
+
+
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.text(alphabet="${}\\:a?,'\" é", min_size=1, max_size=8))
 def test_text_is_never_interpolated(tmp_path_factory, text):
