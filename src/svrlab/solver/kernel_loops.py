@@ -91,7 +91,7 @@ def _from_product(formula: Formula, product: Any) -> Any:
 
 
 @compiled
-def pack(points: Floats, rows: Indices, panels: Floats) -> None:
+def pack(points: NDArray[Any], rows: Indices, panels: NDArray[Any]) -> None:
     """Lay out points[rows] as panels. The last point fills any spare lanes."""
     for position in range(len(panels) * WIDTH):
         row = rows[min(position, len(rows) - 1)]
@@ -228,10 +228,16 @@ def accumulate(
 
 @compiled_inner
 def evaluate_upper(
-    formula: Formula, points: Floats, rows: Indices, panels: Floats, out: Floats
+    formula: Formula,
+    points: Floats,
+    rows: Indices,
+    panels: Floats,
+    out: Floats,
+    start: int,
+    stop: int,
 ) -> None:
-    """The upper triangle of the kernel among points[rows], laid out for `cholesky`."""
-    for panel in range(len(panels)):
+    """Columns start:stop of the kernel among points[rows], down to the diagonal, as panels."""
+    for panel in range(start // WIDTH, stop // WIDTH):
         for first in range(0, (panel + 1) * WIDTH, ROWS_AT_ONCE):
             sources = _four(rows, min(first, len(rows) - 1))
             slots = (first, first + 1, first + 2, first + 3)

@@ -21,7 +21,7 @@ _EXPONENTIAL_WORK = 24
 _WORK_BETWEEN_CHECKS = 4_000_000_000
 
 _WORK_WORTH_CACHING = 2_000_000
-_WORK_PER_THREAD = 8_000_000
+_WORK_PER_THREAD = 5_000_000
 _FEATURES_WORTH_STORING = 14
 _PROCESSOR_CACHE_BYTES = 32 * 2**20
 
@@ -75,6 +75,7 @@ class KernelOperator(ABC):
 class KernelMatrix(KernelOperator):
     """A kernel that can also give square blocks, which SMO needs."""
 
+    block_entry_cost = 1.0  # nanoseconds, roughly
     suits_float32 = True  # whether a block in that precision is nearly exact
 
     def __init__(self, resources: Resources) -> None:
@@ -136,6 +137,7 @@ class DenseKernel(KernelMatrix):
         self._panels = _as_panels(targets, np.arange(len(targets)))
         self._width = padded(len(targets))
         self._entry_work = sources.shape[1] + _EXPONENTIAL_WORK
+        self.block_entry_cost = 0.007 * self._entry_work
         self._passing = aligned_empty(ROWS_AT_ONCE, self._width)
         self._passing_slots = np.arange(len(sources)) % ROWS_AT_ONCE
         self._all_missing = np.ones(len(sources), np.bool_)
@@ -200,46 +202,53 @@ class DenseKernel(KernelMatrix):
             *(stored, slots, missing, weights, out),
         )
         column_work = computed * self._entry_work + 4 * weights.size
-        _over_columns(task, self._width, column_work, self.resources)
+        self._over_columns(task, self._width, column_work)
         return out[:, : self._columns]
 
     def _fill_block(self, rows: Indices, out: NDArray[Any]) -> None:
-        points: NDArray[Any]
+        points: Any
         formula, points = self._plain_formula, self._sources
         if out.dtype == np.float32:
             formula, points = (formula[0], 1.0, *formula[2:]), self._single_sources
         task = partial(kernel_loops.evaluate, formula, points, rows, _as_panels(points, rows), out)
-        _over_columns(task, out.shape[1], len(rows) * self._entry_work, self.resources)
+        self._over_columns(task, out.shape[1], len(rows) * self._entry_work)
 
     def _fill_upper(self, rows: Indices, panels: Floats) -> None:
         targets = _as_panels(self._sources, rows)
-        kernel_loops.evaluate_upper(self._plain_formula, self._sources, rows, targets, panels)
+        task = partial(
+            kernel_loops.evaluate_upper, self._plain_formula, self._sources, rows, targets, panels
+        )
+        self._over_columns(task, padded(len(rows)), len(rows) * self._entry_work // 2)
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.resources.threads)  # its threads end with this kernel
+
+    def _over_columns(
+        self, task: Callable[[int, int], None], columns: int, column_work: int
+    ) -> None:
+        """Call task(start, stop) on ranges of whole vectors, on threads if it is worth them."""
+        work = columns * column_work
+        threads = max(1, min(self.resources.threads, work // _WORK_PER_THREAD))
+        pieces = threads * (1 + work // (threads * _WORK_BETWEEN_CHECKS))
+        if pieces == 1:
+            task(0, columns)
+            return
+        step = padded(-(-columns // pieces))
+        ranges = [(start, min(start + step, columns)) for start in range(0, columns, step)]
+        for first in range(0, len(ranges), threads):
+            self.resources.check()
+            others = [
+                self._pool.submit(task, *ends) for ends in ranges[first + 1 : first + threads]
+            ]
+            task(*ranges[first])
+            for other in others:
+                other.result()
 
 
-def _as_panels(points: Floats, rows: Indices) -> Floats:
+def _as_panels(points: NDArray[Any], rows: Indices) -> NDArray[Any]:
     panels = aligned_empty(padded(len(rows)), points.shape[1], points.dtype).reshape(
         -1, points.shape[1], WIDTH
     )
     kernel_loops.pack(points, rows, panels)
     return panels
-
-
-def _over_columns(
-    task: Callable[[int, int], None], columns: int, column_work: int, resources: Resources
-) -> None:
-    """Call task(start, stop) on ranges of whole vectors, on threads if the work is worth them."""
-    work = columns * column_work
-    threads = max(1, min(resources.threads, work // _WORK_PER_THREAD))
-    pieces = threads * (1 + work // (threads * _WORK_BETWEEN_CHECKS))
-    if pieces == 1:
-        task(0, columns)
-        return
-    step = padded(-(-columns // pieces))
-    ranges = [(start, min(start + step, columns)) for start in range(0, columns, step)]
-    with ThreadPoolExecutor(threads) as pool:
-        for first in range(0, len(ranges), threads):
-            resources.check()
-            others = [pool.submit(task, *bounds) for bounds in ranges[first + 1 : first + threads]]
-            task(*ranges[first])
-            for other in others:
-                other.result()

@@ -21,6 +21,7 @@ class LinearKernel(KernelMatrix):
         self.rank = features.shape[1]
         self._features, self._transposed = features, np.ascontiguousarray(features.T)
         self._whole = DenseKernel(INNER_PRODUCT, features, features[:1], resources)
+        self.block_entry_cost = self._whole.block_entry_cost
         self.suits_float32 = self._whole.suits_float32
 
     def project(self, rows: Indices, weights: Floats) -> Floats:

@@ -27,6 +27,7 @@ _MOST_STEPS = 300
 _NARROWING, _SETTLED_NARROWING = 2.0, 8.0  # after a long step, and after an exact one
 _LONG, _SHORT = 0.5, 0.02  # as shares of the full Newton step
 _MOST_SHORT_STEPS = 4
+_FARTHEST_LEAP = 2.0  # in bands
 
 
 class Model(NamedTuple):
@@ -66,7 +67,7 @@ def iterate(
         shape = (problem.lower, problem.upper, sigma * problem.epsilon)
         shifted = centre + sigma * (problem.target - model.fitted - model.levels[:, None])
         if held is None:
-            piece = _Piece(*_respond(shifted, *shape))
+            piece = _piece_at(shifted, *shape)
         else:
             # Narrowing throws out rows that belong in the band, and each would cost steps to win
             # back. The first step after it therefore keeps the old band's rows.
@@ -83,14 +84,16 @@ def iterate(
             point = _tidied(kernel, problem, x, aim)
             model, centre, held, narrowing = aim, point.x, piece.inside, _SETTLED_NARROWING
         elif held is not None:
-            model, held = aim, None
+            held = None
+            if abs(motion).mean() < _FARTHEST_LEAP * box:  # else too few rows held the model down
+                model = aim
         else:
             slope = (model.coefficients * move.fitted).sum() + move.levels @ problem.totals
             curvature = (move.coefficients * move.fitted).sum()
             length = _line_search(shifted, motion, *shape, sigma * slope, sigma * curvature)
             model = Model(*(old + length * new for old, new in zip(model, move, strict=True)))
             if length > _LONG and sigma < min(2 * box / tol, largest_sigma):
-                centre, held = _respond(shifted + length * motion, *shape)
+                centre, held = _piece_at(shifted + length * motion, *shape)
                 narrowing = _NARROWING
             short_steps = short_steps + 1 if length < _SHORT else 0
             if short_steps >= _MOST_SHORT_STEPS:  # the band is too thin to show the way
@@ -171,17 +174,21 @@ def _response(shifted: float, lower: float, upper: float, kink: float) -> tuple[
     return value, (value > lower) & (value < upper) & (abs(shifted) >= kink)
 
 
+def _piece_at(shifted: Floats, lower: Floats, upper: Floats, kink: float) -> _Piece:
+    piece = _Piece(np.empty(shifted.shape), np.empty(shifted.shape, np.bool_))
+    _respond(shifted, lower, upper, kink, *piece)
+    return piece
+
+
 @compiled
 def _respond(
-    shifted: Floats, lower: Floats, upper: Floats, kink: float
-) -> tuple[Floats, NDArray[np.bool_]]:
-    x, inside = np.empty(shifted.shape), np.empty(shifted.shape, np.bool_)
+    shifted: Floats, lower: Floats, upper: Floats, kink: float, x: Floats, inside: NDArray[np.bool_]
+) -> None:
     for line in range(len(x)):
         for i in range(len(x[line])):
             x[line, i], inside[line, i] = _response(
                 shifted[line, i], lower[line, i], upper[line, i], kink
             )
-    return x, inside
 
 
 @compiled
@@ -200,10 +207,9 @@ def _stays(
             value, responds = _response(
                 shifted[line, i] + motion[line, i], lower[line, i], upper[line, i], kink
             )
-            expected = x[line, i] + motion[line, i] if inside[line, i] else x[line, i]
-            if responds != inside[line, i] or abs(value - expected) > (
-                kink if responds and kink else np.inf if responds else 0
-            ):
+            # Inside the band a variable may move, but not jump the tube to its other edge.
+            jumped = kink > 0 and abs(value - x[line, i] - motion[line, i]) > kink
+            if responds != inside[line, i] or (jumped if responds else value != x[line, i]):
                 return False
     return True
 

@@ -39,6 +39,8 @@ class StoredKernel(KernelMatrix):
 class SparseKernel(KernelMatrix):
     """A built-in kernel between points in CSR matrices."""
 
+    block_entry_cost = 10.0
+
     def __init__(self, formula: KernelFormula, sources: Any, targets: Any, resources: Resources):
         super().__init__(resources)
         self._formula, self._sources, self._targets = formula, sources, targets.T.tocsr()

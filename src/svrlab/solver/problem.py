@@ -72,25 +72,35 @@ class Optimality(NamedTuple):
     rise: Floats  # gain per unit of increase; −inf at the upper bound
     fall: Floats  # loss per unit of decrease; +inf at the lower bound
     free: np.ndarray  # rows with a variable strictly between its bounds, and not zero
-    free_count: int
     levels: Floats  # for each line, the multiplier of its equality
+    free_count: int
     violation: float  # max(rise) − min(fall) on the worst line: LIBSVM's stopping measure
 
 
 def optimality(problem: Problem, point: Iterate) -> Optimality:
-    return Optimality(
-        *_optimality(*point, problem.target, problem.lower, problem.upper, problem.epsilon)
+    shape = point.x.shape
+    arrays = np.empty(shape), np.empty(shape), np.zeros(shape[1], np.bool_), np.empty(shape[0])
+    numbers = _optimality(
+        *point, problem.target, problem.lower, problem.upper, problem.epsilon, *arrays
     )
+    return Optimality(*arrays, *numbers)
 
 
 @compiled
 def _optimality(
-    x: Floats, fitted: Floats, target: Floats, lower: Floats, upper: Floats, epsilon: float
-) -> tuple:
+    x: Floats,
+    fitted: Floats,
+    target: Floats,
+    lower: Floats,
+    upper: Floats,
+    epsilon: float,
+    rise: Floats,
+    fall: Floats,
+    free: np.ndarray,
+    levels: Floats,
+) -> tuple[int, float]:
     lines, rows = x.shape
-    rise, fall, levels = np.empty((lines, rows)), np.empty((lines, rows)), np.empty(lines)
-    free, free_count, finite, violation = np.empty(rows, np.bool_), 0, 0, 0.0
-    free[:] = False
+    free_count, finite, violation = 0, 0, 0.0
     for line in range(lines):
         for i in range(rows):
             value, residual = x[line, i], target[i] - fitted[i]
@@ -101,12 +111,12 @@ def _optimality(
             fall[line, i] = down if value > lower[line, i] else np.inf
         if finite < (line + 1) * rows:
             levels[:] = np.nan
-            return rise, fall, free, 0, levels, np.inf
+            return 0, np.inf
         levels[line], gap = _level_and_gap(x[line], rise[line], fall[line], free)
         violation = max(violation, gap)
     for i in range(rows):
         free_count += free[i]
-    return rise, fall, free, free_count, levels, violation
+    return free_count, violation
 
 
 @compiled_sum

@@ -35,7 +35,12 @@ class RowCache:
         """Find or make room for distinct rows. The caller must then write the missing ones."""
         self._clock += 1
         records = self._uses, self._slot_of, self._row_in, self._last_used
-        return Placement(*_place(rows, *records, self._clock, self._patience, self._scratch))
+        count = len(rows)
+        placement = Placement(
+            np.empty(count, np.intp), np.empty(count, np.intp), np.empty(count, np.bool_)
+        )
+        _place(rows, *records, self._clock, self._patience, self._scratch, *placement)
+        return placement
 
 
 @compiled
@@ -48,8 +53,11 @@ def _place(
     clock: int,
     patience: int,
     scratch: int,
-) -> tuple[Indices, Indices, NDArray[np.bool_]]:
-    order, front, back = np.empty(len(rows), np.intp), 0, len(rows)
+    order: Indices,
+    slots: Indices,
+    missing: NDArray[np.bool_],
+) -> None:
+    front, back = 0, len(rows)
     for k, row in enumerate(rows):
         if uses[row] >= patience:
             order[front] = k
@@ -61,10 +69,9 @@ def _place(
         if slot_of[row] >= 0:
             last_used[slot_of[row]] = clock
 
-    slots, missing = np.empty(len(rows), np.intp), np.empty(len(rows), np.bool_)
     victim, oldest = scratch, 0
-    for position, k in enumerate(order):
-        row = rows[k]
+    for position in range(len(rows)):
+        row = rows[order[position]]
         missing[position] = slot_of[row] < 0
         if missing[position] and uses[row] >= patience:
             while oldest < clock and (victim == len(row_in) or last_used[victim] > oldest):
@@ -78,4 +85,3 @@ def _place(
                     slot_of[row_in[victim]] = -1
                 row_in[victim], slot_of[row], last_used[victim] = row, victim, clock
         slots[position] = slot_of[row] if slot_of[row] >= 0 else position % scratch
-    return order, slots, missing

@@ -29,6 +29,8 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 
     Numba's cache watches only the function's own file. So compiled code calls nothing outside
     its file but this module, whose checksum goes into the name of the cache entry.
+
+    Return no tuple of arrays to Python: Numba turns a pending Ctrl-C into a SystemError there.
     """
     function.__qualname__ += f"_{_SOURCE_CHECKSUM:x}"
     return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
@@ -58,7 +60,7 @@ def aligned_empty(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDA
 
 @compiled
 def _bytes_to_alignment(memory: NDArray[np.uint8]) -> int:
-    return -np.intp(memory.ctypes.data) % _CACHE_LINE
+    return -int(np.intp(memory.ctypes.data)) % _CACHE_LINE
 
 
 class Lanes(types.Type):

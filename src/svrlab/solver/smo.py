@@ -51,11 +51,15 @@ def improve(
     block = kernel.block(rows, dtype)
     vectors = aligned_empty(3 + 2 * len(point.x), block.shape[1], dtype)
     max_steps = min(max_steps, _ENTRIES_BETWEEN_CHECKS // (len(rows) + 256))
-    x, moved, change, steps = _improve(
-        *(block, vectors, rows, *point, problem.target, problem.lower, problem.upper),
-        *(problem.epsilon, level, tol, max_steps),
+    x, change = point.x.copy(), np.empty(len(rows))
+    steps = _improve(
+        *(block, vectors, rows, x, change, point.fitted),
+        *(problem.target, problem.lower, problem.upper, problem.epsilon, level, tol, max_steps),
     )
-    return Progress(Iterate(x, point.fitted + kernel.multiply_again(moved, change)), steps)
+    moved = change.nonzero()[0]
+    return Progress(
+        Iterate(x, point.fitted + kernel.multiply_again(rows[moved], change[moved])), steps
+    )
 
 
 @compiled
@@ -64,6 +68,7 @@ def _improve(
     vectors: NDArray[Any],
     rows: Indices,
     all_x: Floats,
+    change: Floats,
     fitted: Floats,
     target: Floats,
     all_lower: Floats,
@@ -72,8 +77,8 @@ def _improve(
     level: float,
     tol: float,
     max_steps: int,
-) -> tuple[Floats, Indices, Floats, int]:
-    """The new x, the rows whose β changed, those changes, and the number of steps."""
+) -> int:
+    """Update `all_x`, write each row's change in β, and return the number of steps."""
     lines, size = len(all_x), len(rows)
     residual, last_residual, diagonal = vectors[0], vectors[1], vectors[2]
     rise, fall = vectors[3 : 3 + lines], vectors[3 + lines :]
@@ -101,14 +106,12 @@ def _improve(
         _coast(block, x, last_x, residual, last_residual, lower, upper, momentum)
         sweep = 16 + int(_SWEEP_PER_MOVING_ROW * moving)
 
-    all_x, moved, changes, count = all_x.copy(), np.empty(size, np.intp), np.empty(size), 0
     for k, row in enumerate(rows):
-        moved[count], changes[count] = row, 0.0
+        change[k] = 0.0
         for line in range(lines):
-            changes[count] += x[line, k] - all_x[line, row]
+            change[k] += x[line, k] - all_x[line, row]
             all_x[line, row] = x[line, k]
-        count += changes[count] != 0
-    return all_x, moved[:count], changes[:count], steps
+    return steps
 
 
 @compiled

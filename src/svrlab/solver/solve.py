@@ -13,6 +13,7 @@ from svrlab.solver.working_set import working_set
 
 _REDUCTION = 0.05  # of the violation, before the working set is chosen again
 _FEW_ROWS = 256  # for which choosing again costs more than it saves
+_STEPS_PER_ROUND = 200  # that cost as much as starting one
 _NEGLIGIBLE = 1e-8  # relative to the target's spread
 
 
@@ -56,15 +57,15 @@ def solve(
         state, tol = optimality(problem, point), scale.attainable(wanted, point.x)
         if not tol <= state.violation < np.inf or steps >= max_steps:
             break
-        chosen, allowed = working_set(state), max_steps - steps
+        chosen, allowed = working_set(state, kernel.block_entry_cost), max_steps - steps
         step_cost = _smo_step_cost(len(chosen), len(point.x))
         if not newton_tried:
             # Switching once SMO has spent as much costs at most twice the better choice.
-            allowed = int(min(allowed, (_newton_cost(kernel, state) - spent) / step_cost))
+            allowed = int(min(allowed, (_newton_cost(kernel, state, scale) - spent) / step_cost))
         if allowed <= 0:
             newton_tried = True
             model = newton.Model(point.x.sum(axis=0), point.fitted, state.levels)
-            band = min(3 * state.violation, 0.2 * scale.spread)
+            band = _first_band(state, scale)
             newton_steps = newton.iterate(kernel, problem, point.x, model, band, tol)
             point, taken = newton.finish(
                 problem, islice(newton_steps, max_steps - steps), point, tol
@@ -76,7 +77,7 @@ def solve(
             point, taken = smo.improve(
                 kernel, problem, point, chosen, state.levels[0], aim, allowed, dtype
             )
-            spent += taken * step_cost + _smo_round_cost(len(chosen), rows)
+            spent += max(taken, _STEPS_PER_ROUND) * step_cost
         steps += max(taken, 1)
     return Progress(point, steps)
 
@@ -88,14 +89,15 @@ def _smo_step_cost(chosen: int, lines: int) -> float:
     return lines * 40 + 0.3 * chosen
 
 
-def _smo_round_cost(chosen: int, rows: int) -> float:
-    return 30_000 + 5 * rows + 0.2 * chosen**2
+def _first_band(state: Optimality, scale: Scale) -> float:
+    return min(3 * state.violation, 0.2 * scale.spread)
 
 
-def _newton_cost(kernel: KernelMatrix, state: Optimality) -> float:
-    rows, band = len(state.free), state.free_count + 16
-    order = min(band, kernel.rank)
+def _newton_cost(kernel: KernelMatrix, state: Optimality, scale: Scale) -> float:
+    rows = len(state.free)
+    inside = 16 + state.free_count + 0.15 * rows * _first_band(state, scale) / scale.spread
+    order = min(inside, kernel.rank)
     if order > newton.LARGEST_SYSTEM:
         return np.inf
-    step_cost = 80_000 + 10 * rows + order * (0.2 * rows + band * (0.2 + 0.005 * order))
-    return 50 * step_cost
+    step_cost = 80_000 + 10 * rows + order * (0.2 * rows + inside * (0.2 + 0.005 * order))
+    return 25 * step_cost

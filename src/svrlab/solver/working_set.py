@@ -11,12 +11,16 @@ LARGEST = 8192  # a float32 block of 256 MB
 _FEWEST_VIOLATORS = 256
 
 
-def working_set(state: Optimality) -> Indices:
-    """Leaving free rows out slows SMO many times over, so they go only when they cannot fit."""
+def working_set(state: Optimality, entry_cost: float) -> Indices:
+    """Leaving free rows out slows SMO many times over, so they go only when they cannot fit.
+
+    `entry_cost` is about the nanoseconds that one entry of the set's block takes to compute.
+    """
     rows = len(state.free)
     violators = max(_FEWEST_VIOLATORS, state.free_count // 4)
-    if state.free_count + violators >= 0.85 * rows and rows <= LARGEST:
-        return np.arange(rows)  # this block is then computed once for the whole path
+    # Steps on all rows are dearer, but their block is computed only once for the whole path.
+    if rows <= LARGEST and (state.free_count + violators) * (1 + 1.2 * entry_cost) >= rows:
+        return np.arange(rows)
     if state.free_count < 0.9 * LARGEST:
         chosen, violators = state.free.copy(), min(violators, LARGEST - state.free_count)
     else:
