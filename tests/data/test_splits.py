@@ -68,6 +68,25 @@ def test_time_runs_forward_with_its_gap_whatever_the_order_of_rows(seed, gap):
         assert (time < time[held].min()).sum() - len(train) == gap
 
 
+@pytest.mark.parametrize(("first_moment", "gap", "validated"), [(1, 0, [2, 3]), (10, 10, [2])])
+def test_a_first_moment_too_short_to_train_on_is_skipped(first_moment, gap, validated):
+    time = np.concatenate([np.zeros(first_moment), 1 + np.arange(50) // 10])
+    result = split(np.arange(len(time)), roles={"time": time}, gap=gap)
+    assert [time[held[0]] for _, held in result.folds] == validated
+    assert all(len(train) >= 2 for train, _ in result.folds)
+
+
+def test_groups_that_follow_one_another_can_be_split_in_time():
+    batch = np.arange(60) // 12
+    result = split(np.arange(60), roles={"time": np.arange(60.0), "group": batch})
+    assert all(batch[train].max() < batch[held].min() for train, held in boundaries(result))
+
+
+def test_a_row_that_fills_the_table_is_spread_over_the_parts():
+    y = np.maximum(np.arange(200) - 110, 0)
+    assert all(0 in y[train] and 0 in y[held] for train, held in boundaries(split(y)))
+
+
 def test_rows_of_zero_weight_are_in_no_part():
     result = split(np.arange(50), roles={"weight": (np.arange(50) >= 10).astype(float)})
     assert sorted([*result.train, *result.test]) == list(range(10, 50))

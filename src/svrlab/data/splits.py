@@ -49,6 +49,11 @@ class Splitter:
     def n_copies(self) -> int:
         return int((self.original != np.arange(len(self.original))).sum())
 
+    def n_known(self, is_held: NDArray[np.bool_]) -> int:
+        """How many of these rows have their group, or a copy, among the others."""
+        held, others = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+        return int(np.isin(self._units(held), self._units(others)).sum())
+
     def split(self) -> Split:
         scheme = self.validation.scheme
         train, test = self._hold_out()
@@ -146,7 +151,7 @@ class Splitter:
         self._require(len(rows) - n_test, 2, f"validation.test_size={share}")
         if dataset.time is not None:
             start = np.sort(dataset.time[rows])[-n_test]
-            return self._forward(rows, start, np.inf)
+            return self._trainable([self._forward(rows, start, np.inf)])[0]
 
         units = self._units(rows)
         n_units = len(np.unique(units))
@@ -170,9 +175,10 @@ class Splitter:
         # Rows of one moment stay together, so ties can leave fewer folds than were asked for.
         first = min(max(len(rows) // (k + 1), self.validation.gap + 2), len(rows) - 1)
         starts = np.unique(times[first + np.arange(k) * (len(rows) - first) // k])
-        starts = starts[starts > times[0]] if starts[-1] > times[0] else starts
         ends = [*starts[1:], np.inf]
-        return [self._forward(rows, start, end) for start, end in zip(starts, ends, strict=True)]
+        return self._trainable(
+            [self._forward(rows, start, end) for start, end in zip(starts, ends, strict=True)]
+        )
 
     def _forward(self, rows: Rows, start: float, end: float) -> Fold:
         """The rows from `start` until `end`, and those before them that may train."""
@@ -184,19 +190,28 @@ class Splitter:
         train = train[: max(0, len(train) - self.validation.gap)]
         if group is not None:
             train = train[~np.isin(group[train], group[held])]
-        if len(train) < 2:
+        return train, held
+
+    def _trainable(self, folds: list[Fold]) -> list[Fold]:
+        """Ties, the gap or a long first group can leave an early fold no past to learn from."""
+        kept = [(train, held) for train, held in folds if len(train) >= 2]
+        if not kept:
             remedy = (
                 "Its groups run through the whole period: use data.time to predict the future of "
                 "known groups, or data.group to predict new ones, not both."
-                if group is not None
+                if self.dataset.group is not None
                 else "Lower validation.gap or validation.folds, or check data.time."
             )
             raise SvrlabError(f"A split in time leaves fewer than two rows to train on. {remedy}")
-        return train, held
+        return kept
 
 
 def _first_copies(dataset: Dataset) -> Rows:
-    """For each row, the first row with the same features and target."""
+    """For each row, the first row with the same features and target, unless that is chance.
+
+    New rows will repeat chance copies too. Kept together, they would take all the rows of one
+    outcome away from training, and teach a model the opposite of what it is validated on.
+    """
 
     def firsts(table: NDArray[np.float64]) -> Rows:
         # Adding zero turns -0.0 into 0.0, so that equal numbers have equal hashes.
@@ -206,7 +221,14 @@ def _first_copies(dataset: Dataset) -> Rows:
 
     n_rows = len(dataset.y)
     n_settings = len(np.unique(firsts(dataset.X)))
-    # Where the features take few values, equal rows are chance, and new rows will repeat them too.
-    if n_settings < _FOLDS or (n_settings < TINY and n_settings < n_rows / 3):
+    original = firsts(np.column_stack([dataset.X, dataset.y]))
+    counts = np.bincount(original)
+    n_distinct = np.count_nonzero(counts)
+    few_settings = n_settings < _FOLDS or (n_settings < TINY and n_settings < n_rows / 3)
+    few_targets = len(np.unique(dataset.y)) < n_distinct / 2
+    # Chance also repeats features with another target, which pasting never does.
+    often_differ = n_distinct / n_settings - 1 > (1 - n_distinct / n_rows) / 2
+    if few_settings or (few_targets and often_differ):
         return np.arange(n_rows)
-    return firsts(np.column_stack([dataset.X, dataset.y]))
+    is_common = counts[original] > max(10, n_rows / 20)  # such as a row of zeros
+    return np.where(is_common, np.arange(n_rows), original)

@@ -60,12 +60,20 @@ def diagnose_run(
 ) -> Iterator[str]:
     yield from dataset.notices
     if splitter.n_copies and dataset.group is None:
+        # A split in time goes by time alone, and a test file is taken as it is.
+        kept = dataset.time is None and dataset.is_test is None
         count = (
             "1 row is a copy"
             if splitter.n_copies == 1
             else f"{splitter.n_copies:,} rows are copies"
         )
-        yield f"{count} of an earlier row. Copies stay on one side of every split."
+        yield f"{count} of an earlier row." + " Copies stay on one side of every split." * kept
+    if dataset.is_test is not None and (n_known := splitter.n_known(dataset.is_test)):
+        how = "repeat a training row" if dataset.group is None else "are of a training group"
+        yield (
+            f"In data.test_path, {n_known:,} of {dataset.is_test.sum():,} rows {how}, "
+            "so the test scores may flatter."
+        )
     if best.intervals is None and best.cv is not None:
         yield (
             f"Too few rows for {level:.0%} prediction intervals, which need "
