@@ -49,3 +49,10 @@ def test_a_curved_model_has_no_equation(regressor):
     assert (
         equation(TableModel(regressor, scale_target=False).fit(X, X[:, 0]), X, "y", ["x"]) is None
     )
+
+
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_powers_beyond_the_range_of_floats_give_no_equation_rather_than_a_wrong_one(unit):
+    x = np.linspace(1, 2, 40)
+    model = TableModel(PolynomialRegressor(12)).fit(unit * x[:, None], np.sin(12 * x))
+    assert equation(model, unit * x[:, None], "y", ["x"]) is None

@@ -21,6 +21,8 @@ def plane(n=60):
         (["model.svr_rbf.grid.target_transform=[sqrt]"], "'none', 'log' or 'power'"),
         (["model.svr_rbf.grid.tol=auto"], "no automatic values"),
         (["model.ols.estimator=os.system"], "unknown estimator"),
+        (["model.ols.estimator=RegressorMixin"], "unknown estimator"),
+        (["validation.gap=5"], "needs data.time"),
         (["data.tolerance=1", "preprocess.target_transform=log"], "rules out"),
         (
             [
@@ -48,6 +50,24 @@ def test_every_model_in_the_catalogue_learns_a_plane():
 def test_any_scikit_learn_regressor_can_be_named():
     knn = "model.knn={estimator:KNeighborsRegressor,grid:{n_neighbors:[2,30]}}"
     assert analyse(plane(), "models=[knn]", knn)["knn"].params == {"n_neighbors": 2}
+
+
+def test_a_regressor_whose_fit_path_is_a_parameter_is_fitted_the_ordinary_way():
+    assert analyse(plane(), "models=[lars]", "model.lars={estimator:Lars}")["lars"].test.r2 > 0.9
+
+
+@pytest.mark.parametrize(
+    ("kernel", "estimator"),
+    [
+        ("grid.kernel=[rbf]", "ApproximateSVR"),
+        ("grid.kernel=[rbf,linear]", "SVR"),
+        ("params.kernel=linear", "SVR"),
+    ],
+)
+def test_only_the_rbf_kernel_is_approximated(kernel, estimator):
+    changes = ["grid={C:[1],gamma:[0.1],epsilon:[0.1]}", "approximate_above=10", kernel]
+    run = analyse(plane(), "models=[svr_rbf]", *(f"model.svr_rbf.{change}" for change in changes))
+    assert run["svr_rbf"].estimator == estimator
 
 
 def test_a_tolerance_sets_the_tube_in_the_targets_units():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, ByteSize, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, ByteSize, ConfigDict, Field, PositiveFloat, model_validator
 
 from svrlab.config.data import DataConfig
 from svrlab.config.model import ModelSpec, Preprocess, Seed, Study, Validation, Variant
@@ -43,6 +43,8 @@ class Tracking(Section):
 
 
 class Experiment(Section):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # a model's parameter may be infinite
+
     name: str
     description: str = ""
     data: DataConfig
@@ -81,7 +83,10 @@ class Experiment(Section):
             if self.models.count(name) > 1 or name in self.variants:
                 raise ValueError(f"models: '{name}' is named twice.")
         parts = [self, *self.variants.values(), *self.studies.values()]
-        by_tolerance = any(part.validation.metric == "within_tolerance" for part in parts)  # type: ignore[attr-defined]
+        rules = [part.validation for part in parts]  # type: ignore[attr-defined]
+        by_tolerance = any(rule.metric == "within_tolerance" for rule in rules)
         if by_tolerance and self.data.tolerance is None:
             raise ValueError("validation.metric: 'within_tolerance' needs data.tolerance.")
+        if any(rule.gap for rule in rules) and self.data.time is None:
+            raise ValueError("validation.gap: needs data.time, the column that orders the rows.")
         return self

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
-from sklearn.base import RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from svrlab.config.experiment import Solver
 from svrlab.config.model import Preprocess
@@ -53,7 +53,7 @@ def _entries() -> Iterator[tuple[str, Callable[[], Any]]]:
     yield from ESTIMATORS.items()
     for module in _SKLEARN_MODULES:
         for name, member in vars(import_module(f"sklearn.{module}")).items():
-            if isinstance(member, type) and issubclass(member, RegressorMixin):
+            if isinstance(member, type) and {BaseEstimator, RegressorMixin} <= set(member.mro()):
                 yield name, member
 
 

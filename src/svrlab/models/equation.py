@@ -52,7 +52,10 @@ def equation(model: TableModel, X: Array, target: str, names: Sequence[str]) -> 
     largest = np.ones(len(names))
     numbers = np.abs(np.nan_to_num(X[:, encoder.numeric_]))
     largest[: len(encoder.numeric_)] = numbers.max(axis=0)
-    reach = {term: abs(c) * prod(largest[j] for j in term) for term, c in polynomial.items()}
+    with np.errstate(all="ignore"):
+        reach = {term: abs(c) * prod(largest[j] for j in term) for term, c in polynomial.items()}
+    if not np.isfinite(list(reach.values())).all():  # a power that no float can hold
+        return None
     variation = np.std(model.predict_scaled(X[:1000])) * model.target_.spread_
     # Large terms that cancel, as powers of a year do, need more digits.
     cancellation = max(reach.values()) / variation if variation > 0 else 1

@@ -114,7 +114,8 @@ class TableModel(RegressorMixin, BaseEstimator):
             {name.removeprefix(INNER): value for name, value in cell.items()} | fixed
             for cell in cells
         ]
-        fit_path = getattr(self.regressor, "fit_path", None) or partial(_fit_each, self.regressor)
+        has_path = isinstance(self.regressor, PathEstimator)
+        fit_path = self.regressor.fit_path if has_path else partial(_fit_each, self.regressor)
         points = fit_path(
             model.transform(X),
             model.target_.transform(y),

@@ -19,8 +19,10 @@ _MOST_CELLS = 20_000
 
 
 def estimator_for(recipe: Recipe, n_rows: int) -> str:
-    limit = recipe.spec.approximate_above
-    return "ApproximateSVR" if limit is not None and n_rows > limit else recipe.spec.estimator
+    spec = recipe.spec
+    kernels = spec.grid.get("kernel", [spec.params.get("kernel", "rbf")])
+    is_large = spec.approximate_above is not None and n_rows > spec.approximate_above
+    return "ApproximateSVR" if is_large and kernels == ["rbf"] else spec.estimator
 
 
 def build_model(recipe: Recipe, categorical: tuple[int, ...], n_rows: int) -> TableModel:
@@ -38,6 +40,8 @@ def build_grid(recipe: Recipe, model: TableModel, X: Array, y: Array) -> Grid:
     axes: dict[str, Ladder | list[Any]] = {}
     ladders: dict[str, Ladder] = {}
     for name, axis in recipe.spec.grid.items():
+        if name not in parameter_keys(model):  # the exact SVR's, as in `build_model`
+            continue
         if not isinstance(axis, str):
             axes[name] = axis
         elif name not in recipe.spec.params and not (name == "epsilon" and model.tolerance):
@@ -68,10 +72,7 @@ def check_recipe(recipe: Recipe) -> None:
             raise SvrlabError(f"{where}: unknown key. {suggest(name, keys)}")
         _check_values(model, name, values, where)
 
-    if spec.approximate_above and (spec.estimator, spec.params.get("kernel", "rbf")) != (
-        "SVR",
-        "rbf",
-    ):
+    if spec.approximate_above and spec.estimator != "SVR":
         raise SvrlabError(f"{recipe.key}.approximate_above: applies to the RBF SVR only.")
     transforms = [recipe.preprocess.target_transform]
     transforms += [v for _, name, values in given if name == "target_transform" for v in values]
