@@ -35,6 +35,14 @@ def test_repeating_rows_within_groups_adds_no_evidence():
     assert not compare_on_test(*arguments, np.arange(500) // 50, 0).comparisons[0].different
 
 
+def test_the_interval_of_a_score_holds_with_four_groups():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(4), 5)
+    errors = (rng.normal(size=(300, 4))[:, groups] + rng.normal(size=(300, 20))) / 2**0.5
+    found = [compare_on_test({"a": e}, "a", judge(np.zeros(20)), groups, 0) for e in errors]
+    assert 0.88 < np.mean([f.estimates["a"].low < 1 < f.estimates["a"].high for f in found]) < 0.99
+
+
 def test_a_larger_grid_wins_the_tuning_folds_but_is_rarely_called_better():
     outcomes = simulate("test rows", 80)
     assert outcomes["large"].mean() > 0.8

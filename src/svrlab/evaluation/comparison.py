@@ -31,10 +31,11 @@ def holm(p_values: Sequence[float], family: int) -> list[float]:
     return adjusted
 
 
+@np.errstate(invalid="ignore")
 def compare_on_test(
     predictions: Mapping[str, Array], winner: str, judge: Judge, units: NDArray[np.int64], seed: int
 ) -> Evidence:
-    """A sign-flip test, and bootstrap intervals, over units: rows, groups or blocks of time."""
+    """A sign-flip test, and t intervals, over units: rows, groups or blocks of time."""
     rng = np.random.default_rng(seed)
     unit = np.unique(units, return_inverse=True)[1]
     unit = rng.permutation(unit.max() + 1)[unit] % _MOST_UNITS
@@ -47,23 +48,26 @@ def compare_on_test(
         for name, p in predictions.items()
     }
 
-    counts = rng.multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS).astype(np.float64)
-    resampled_weight = counts @ np.bincount(unit, weight)
-    bounds = {
-        name: np.quantile(counts @ total / resampled_weight, [0.025, 0.975])
-        for name, total in totals.items()
-        if n_units > 1
-    }
+    def interval(total: NDArray[np.number]) -> Array:
+        """A bootstrap's would be far too narrow with the few groups that test rows often have."""
+        centre = total.sum() / weight.sum()
+        surplus = total - centre * np.bincount(unit, weight)
+        error = np.sqrt(n_units * surplus.var(ddof=1)) / weight.sum()
+        return _interval(judge, centre, error, n_units - 1)
+
+    bounds = {name: interval(total) for name, total in totals.items() if n_units > 1}
     signs = rng.choice([-1.0, 1.0], (_DRAWS, n_units))
     p_values = {}
     for name in predictions.keys() - {winner}:
         differences = totals[name] - totals[winner]
-        as_large = np.abs(signs @ differences) >= abs(differences.sum()) * (1 - 1e-12)
-        p_values[name] = (1 + as_large.sum()) / (1 + _DRAWS)
+        # Counted this way round, the NaN of two infinite losses is no evidence.
+        smaller = np.abs(signs @ differences) < abs(differences.sum()) * (1 - 1e-12)
+        p_values[name] = (1 + _DRAWS - smaller.sum()) / (1 + _DRAWS)
     # The winner was chosen without these rows, so only the comparisons with it count.
     return _evidence(predictions, winner, judge, bounds, p_values, len(p_values))
 
 
+@np.errstate(invalid="ignore")
 def compare_nested(
     predictions: Mapping[str, Array], winner: str, judge: Judge, held_to_train: float
 ) -> Evidence:
@@ -82,11 +86,8 @@ def compare_nested(
     for name, by_fold in losses.items():
         pooled = row_losses(judge.metric, judge.actual - predictions[name], judge.tolerance)
         centre = np.average(pooled, weights=judge.weight)
-        reach = stdtrit(freedom, 0.975) * standard_error(by_fold) * np.array([-1, 1])
-        if judge.metric == "within_tolerance":
-            bounds[name] = np.clip(centre + reach, 0, 1)
-        else:  # on the log scale, since a loss is positive and skewed
-            bounds[name] = centre * np.exp(reach / (by_fold.mean() or 1))
+        error = standard_error(by_fold) * centre / (by_fold.mean() or 1)
+        bounds[name] = _interval(judge, centre, error, freedom)
     p_values = {}
     for name in losses.keys() - {winner}:
         differences = losses[name] - losses[winner]
@@ -96,6 +97,14 @@ def compare_nested(
     return _evidence(
         predictions, winner, judge, bounds, p_values, len(losses) * (len(losses) - 1) // 2
     )
+
+
+def _interval(judge: Judge, mean_loss: float, standard_error: float, freedom: int) -> Array:
+    reach: Array = stdtrit(freedom, 0.975) * standard_error * np.array([-1, 1])
+    if judge.metric == "within_tolerance":
+        return np.clip(mean_loss + reach, 0, 1)
+    # On the log scale, since a loss is positive and skewed.
+    return mean_loss * np.exp(reach / (mean_loss or 1))
 
 
 def _evidence(
@@ -122,12 +131,11 @@ def _evidence(
         for name in others
     }
     adjusted = holm([1.0 if alike[name] else p_values[name] for name in others], family)
+    losses = {name: as_loss(metric, value) for name, value in values.items()}  # maybe infinite
     comparisons = [
         Comparison(
             model=name,
-            difference=np.nan_to_num(
-                as_loss(metric, values[name]) - as_loss(metric, values[winner])
-            ),
+            difference=0 if losses[name] == losses[winner] else losses[name] - losses[winner],
             p_value=p_value,
             different=p_value <= ALPHA,
         )

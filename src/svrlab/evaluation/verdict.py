@@ -31,10 +31,11 @@ def weigh_evidence(
         units = splitter.independent_units(split.test)
         basis = f"paired differences on {len(split.test):,} test rows"
         if dataset.group is not None or dataset.time is not None:
-            kind = "groups" if dataset.group is not None else "blocks of time"
-            basis += f", resampled as {len(np.unique(units)):,} {kind}"
+            count = len(np.unique(units))
+            kind = "group{}" if dataset.group is not None else "block{} of time"
+            basis += f", resampled as {count:,} {kind.format('s' * (count > 1))}"
         return compare_on_test(predictions, recipe.name, judge, units, recipe.seed), basis
-    if recipe.name not in nested:
+    if recipe.name not in nested or len(nested) < min(2, len(assessed)):
         return Evidence({}, []), "no honest comparison: there are no test rows and no nested folds"
     outer = splitter.k_folds(split.train)
     judge = replace(judge_for(recipe, dataset, outer), pooled=True)
@@ -60,7 +61,7 @@ def state_verdict(
         sentences.append(f"{best.name}{label} was the only model fitted.")
     elif not comparisons:
         sentences.append(f"{best.name}{label} scores best, but there is {basis}.")
-    elif not ahead and not level:
+    elif len(behind) == len(models) - 1:
         sentences.append(f"Use {best.name}{label}: it is clearly better than {listed(behind)}.")
     else:
         sentences.append(f"{best.name}{label} won the cross-validation.")
@@ -70,6 +71,11 @@ def state_verdict(
             sentences.append(f"There is no clear difference between it and {listed(level, 'or')}.")
         if ahead:
             sentences.append(f"But on rows that tuned no model, {listed(ahead)} clearly beat it.")
+    judged = {best.name, *behind, *level, *ahead}
+    if comparisons and (left_out := [name for name in models if name not in judged]):
+        sentences.append(
+            f"It was not compared with {listed(left_out, 'or')}, for lack of time or of rows."
+        )
 
     svrs = [name for name, model in models.items() if model.estimator in WITH_TUBE]
     if svrs and best.name not in svrs:
