@@ -24,7 +24,7 @@ def learning_curve(fit: Fit, dataset: Dataset, execution: Execution) -> Iterator
     most = max(len(train) for train, _ in folds)
     for size in np.unique(np.geomspace(min(most, max(3, most / 16)), most, 5).round().astype(int)):
         held_out, train_errors = [], []
-        with suppress(UnfittableError):  # such as more neighbours than rows
+        with suppress(UnfittableError, ValueError):  # such as more neighbours than rows
             for train, held in thinned(folds, size, fit.recipe.seed):
                 model = refit(fit.model, dataset, train, execution)
                 held_out.append(model.predict(dataset.X[held]))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from svrlab.config.experiment import Experiment
@@ -79,7 +78,8 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             )
 
         unhurried = replace(execution, deadline=None)
-        all_rows = np.concatenate([winner.split.train, winner.split.test])
+        # A split in time leaves rows on neither side: its gap, and the past of a tested group.
+        all_rows = splitter_for(winner.recipe, dataset).rows
         final = winner.model
         if len(winner.split.test):
             try:

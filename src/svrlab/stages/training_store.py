@@ -17,10 +17,11 @@ from svrlab.training.recipes import Recipe
 _SHIPPED = "model.skops"
 _RECORD = "models/training.json"
 _ARRAYS = "models/training.npz"
+_KEEP_INFINITY = ConfigDict(ser_json_inf_nan="constants")
 
 
 class _FitRecord(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="constants")
+    model_config = _KEEP_INFINITY
 
     recipe: Recipe
     trials: list[Trial]
@@ -30,6 +31,8 @@ class _FitRecord(BaseModel):
 
 
 class _Record(BaseModel):
+    model_config = _KEEP_INFINITY
+
     fits: list[_FitRecord]
     skipped: dict[str, str]
     pins: list[Pin]

@@ -1,6 +1,7 @@
 """Tune one recipe on a split, and refit the chosen cell."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from svrlab.models.catalogue import with_params
 from svrlab.models.table_model import TableModel
 from svrlab.search.execution import Execution
 from svrlab.search.selection import Array, Judge
-from svrlab.search.threads import single_threaded_blas
+from svrlab.search.threads import run_interruptibly
 from svrlab.search.tuning import Fold, Problem, Search, UnfittableError, tune
 from svrlab.training.building import build_grid, build_model, estimator_for
 from svrlab.training.recipes import Recipe
@@ -94,10 +95,8 @@ def refit(
 ) -> TableModel:
     """A fresh copy of `model`, fitted to these rows."""
     fresh = with_params(clone(model), params or {})
+    fit = partial(fresh.fit, dataset.X[rows], dataset.y[rows], weights(dataset, rows))
     try:
-        with single_threaded_blas():  # its threads would change the last digits
-            return fresh.fit(
-                dataset.X[rows], dataset.y[rows], weights(dataset, rows), execution.resources()
-            )
+        return run_interruptibly(fit, execution.resources())
     except (ValueError, ArithmeticError, MemoryError) as error:
         raise UnfittableError(f"its final fit failed: {error}") from error
