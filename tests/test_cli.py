@@ -103,6 +103,8 @@ def test_ctrl_c_ends_the_run_and_its_mlflow_process_without_a_traceback():
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
+        # A shell's background job, as a test run may be, inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         while not Path(".svrlab").exists():

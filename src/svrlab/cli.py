@@ -8,7 +8,9 @@ import re
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from svrlab.config.library import Library
 from svrlab.errors import SvrlabError
@@ -45,15 +47,28 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    sys.unraisablehook = _notice_interruption
     try:
         status = execute(sys.argv[1:])
     except KeyboardInterrupt:
-        resumes = " The same command resumes the search." if sys.argv[1:2] == ["run"] else ""
-        print(f"\nInterrupted.{resumes}", file=sys.stderr)
-        sys.stdout.flush()
-        os._exit(_INTERRUPTED)  # without waiting for threads that are inside a library's fit
+        _exit_interrupted()
     gc.freeze()  # nothing needs collecting on the way out
     sys.exit(status)
+
+
+def _exit_interrupted() -> NoReturn:
+    resumes = " The same command resumes the search." if sys.argv[1:2] == ["run"] else ""
+    print(f"\nInterrupted.{resumes}", file=sys.stderr)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(_INTERRUPTED)  # without waiting for threads that are inside a library's fit
+
+
+def _notice_interruption(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or a callback, as while Numba compiles."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        _exit_interrupted()
+    sys.__unraisablehook__(unraisable)
 
 
 def execute(arguments: Sequence[str]) -> int:
