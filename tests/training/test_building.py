@@ -70,6 +70,17 @@ def test_only_the_rbf_kernel_is_approximated(kernel, estimator):
     assert run["svr_rbf"].estimator == estimator
 
 
+def test_a_grid_of_one_value_is_searched_like_a_fixed_parameter():
+    x = np.linspace(0, 1e4, 60)
+    frame = pd.DataFrame({"x": x, "y": np.sin(x / 800)})
+    in_grid, in_params = (
+        analyse(frame, "models=[svr_rbf]", f"model.svr_rbf.{key}.feature_scaling=none")["svr_rbf"]
+        for key in ("grid", "params")
+    )
+    assert in_grid.params == in_params.params
+    assert in_grid.test.r2 > 0.99
+
+
 def test_a_tolerance_sets_the_tube_in_the_targets_units():
     run = analyse(plane(), "models=[svr_rbf,linear_svr]", "data.tolerance=700")
     for model in run.summary.models.values():

@@ -39,13 +39,15 @@ def build_model(recipe: Recipe, categorical: tuple[int, ...], n_rows: int) -> Ta
 def build_grid(recipe: Recipe, model: TableModel, X: Array, y: Array) -> Grid:
     axes: dict[str, Ladder | list[Any]] = {}
     ladders: dict[str, Ladder] = {}
-    for name, axis in recipe.spec.grid.items():
-        if name not in parameter_keys(model):  # the exact SVR's, as in `build_model`
-            continue
+    known = parameter_keys(model)
+    given = {name: axis for name, axis in recipe.spec.grid.items() if name in known}
+    # An axis of one value, such as a kernel or a scaling, decides the automatic axes' scale too.
+    fixed = {name: axis[0] for name, axis in given.items() if len(axis) == 1}
+    for name, axis in given.items():
         if not isinstance(axis, str):
             axes[name] = axis
         elif name not in recipe.spec.params and not (name == "epsilon" and model.tolerance):
-            ladders = ladders or automatic_ladders(model, X, y)
+            ladders = ladders or automatic_ladders(with_params(clone(model), fixed), X, y)
             if name not in ladders:
                 raise SvrlabError(
                     f"{recipe.key}.grid.{name}: has no automatic values. Give a list of them."
