@@ -9,6 +9,8 @@ from typing import Any
 
 from svrlab.search.axes import Ladder
 
+_COUNTS = ("degree", "basis_degree", "n_neighbors")  # these end at 1; others end at 0
+
 Position = tuple[int, ...]  # a cell, as an index into each axis
 
 
@@ -66,10 +68,10 @@ class Grid:
                     notices.append(f"{name} stops at {value}: {axis.cut}.")
             elif len(values) > 1 and all(_is_number(v) for v in values):
                 side = {max(values): "largest", min(values): "smallest"}.get(value)
-                if side and value != 0:
+                if side and value != (1 if name in _COUNTS else 0):
                     notices.append(
                         f"The best {name}, {value:g}, is the {side} in its grid: a better one may "
-                        f"lie beyond that edge. Widen the grid, or set {name} to 'auto'."
+                        "lie beyond that edge. Widen the grid to see."
                     )
         return notices
 

@@ -87,7 +87,7 @@ def tune(
     for size in [*sizes, n_rows]:
         walk = _Walk(replace(problem, folds=thinned(problem.folds, size, seed)), size)
         walk.run(execution, last.best if last else None)
-        if last and not walk.found:
+        if last and not walk.found and execution.is_overdue():
             earlier += walk.trials.values()
             break
         if not walk.found:
