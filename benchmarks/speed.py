@@ -13,13 +13,14 @@ import tempfile
 import timeit
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.preprocessing import scale
 
 from benchmarks.grids import GRIDS, Grid, run_floor, run_search, warm_up
@@ -36,6 +37,7 @@ DEFAULT_TABLES = [
 ]
 # A peer starts no fit after the cap. One that is still running this much later is killed.
 _GRACE_SECONDS = 3
+_COMPILE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ class Bench:
         return 1 if len(table.y) > self.one_fold_above else 5
 
     def ours(self, call: Callable[[], Any]) -> Measurement:
-        return self.runners[OURS].best_of_three(call, math.inf)
+        # Some methods are compiled only when a table first needs them, which is timed apart.
+        first = self.runners[OURS].measure(call, self.cap + _COMPILE_SECONDS)
+        return first if first.result is None else self.runners[OURS].best_of_three(call, math.inf)
 
 
 def time_grid(bench: Bench, tables: Sequence[Table], grid: Grid) -> None:
@@ -61,8 +65,7 @@ def time_grid(bench: Bench, tables: Sequence[Table], grid: Grid) -> None:
     gains: dict[str, list[tuple[float, bool]]] = {}
     for table in tables:
         folds = bench.folds(table)
-        search = partial(run_search, OURS, grid, table, folds)
-        ours = bench.runners[OURS].best_of_three(search, bench.cap)
+        ours = bench.ours(partial(run_search, OURS, grid, table, folds))
         if _was_cut(ours):
             print_row(*_describe(table), folds, "stopped or failed", *["–"] * (len(peers) + 5))
             gains.setdefault(_standing(table), []).append((math.nan, False))
@@ -75,6 +78,9 @@ def time_grid(bench: Bench, tables: Sequence[Table], grid: Grid) -> None:
         faster = min(theirs, key=lambda run: run.seconds)
         gain = (faster.seconds / ours.seconds, _was_cut(faster))
         gains.setdefault(_standing(table), []).append(gain)
+        reference = theirs[0].result
+        if reference is None or np.isnan(reference).all():
+            reference = _scores_at_small_c(bench, grid, table, len(ours.result))
         over_floor = "–"
         if "gamma" in grid.axes and "kernel" not in grid.fixed:
             floor = bench.ours(partial(run_floor, grid, table, folds))
@@ -86,7 +92,7 @@ def time_grid(bench: Bench, tables: Sequence[Table], grid: Grid) -> None:
             ratio(*gain),
             f"{duration(ours.cpu_seconds)} / {duration(faster.cpu_seconds, _was_cut(faster))}",
             f"{megabytes(ours.added_bytes)} / {megabytes(faster.added_bytes)}",
-            _agreement(ours, theirs[0]),
+            _agreement(ours.result, reference),
             over_floor,
         )
     print()
@@ -119,6 +125,9 @@ def time_threads(bench: Bench, tables: Sequence[Table]) -> None:
         one, two = (
             bench.ours(partial(run_search, OURS, GRIDS["rbf"], table, 5, n_jobs=n)) for n in (1, 2)
         )
+        if one.result is None or two.result is None:
+            print_row(*_describe(table), "stopped", "–", "–")
+            continue
         if not np.array_equal(one.result, two.result):
             raise SystemExit(f"The scores on {table.name} depend on n_jobs.")
         gain = ratio(one.seconds / two.seconds)
@@ -126,7 +135,7 @@ def time_threads(bench: Bench, tables: Sequence[Table]) -> None:
 
 
 def time_compilation(bench: Bench, tables: Sequence[Table]) -> None:
-    print_head("The first small search in a process", "Numba's cache", "Time, with imports")
+    print_head("The first small search in a process", "Numba's cache", "Time")
     search = partial(run_search, OURS, GRIDS["rbf"], friedman(200), 5)
     with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
         for state in ("empty: once per installation", "filled"):
@@ -135,7 +144,8 @@ def time_compilation(bench: Bench, tables: Sequence[Table]) -> None:
 
 
 def _print_race(bench: Bench, labels: Sequence[str], seconds: Callable[[Tool], float]) -> None:
-    runs = [bench.runners[tool].measure(partial(seconds, tool), bench.cap) for tool in TOOLS]
+    cap = bench.cap + _COMPILE_SECONDS
+    runs = [bench.runners[tool].measure(partial(seconds, tool), cap) for tool in TOOLS]
     times = ["stopped" if run.result is None else duration(run.result) for run in runs]
     ours, *theirs = (run.result for run in runs)
     finished = [time for time in theirs if time is not None]
@@ -157,7 +167,7 @@ def _predict_seconds(tool: Tool, table: Table, rows: int) -> float:
 
 def _least_seconds(call: Callable[[], Any]) -> float:
     times: list[float] = []
-    while sum(times) < 0.3:
+    while sum(times) < 0.3 or (len(times) < 2 and sum(times) < 5):
         times.append(timeit.timeit(call, number=1))
     return min(times)
 
@@ -166,17 +176,27 @@ def _was_cut(run: Measurement) -> bool:
     return run.result is None or bool(np.isnan(run.result).any())
 
 
-def _agreement(ours: Measurement, reference: Measurement) -> str:
-    if reference.result is None:
-        return "–"
-    gaps = np.abs(ours.result - reference.result)
+def _scores_at_small_c(bench: Bench, grid: Grid, table: Table, cells: int) -> NDArray[np.float64]:
+    """Where LIBSVM was stuck on the first cells, the last ones can still be compared."""
+    scores = np.full(cells, np.nan)
+    if "C" in grid.axes:
+        easy = replace(grid, axes=grid.axes | {"C": grid.axes["C"][-2:]})
+        search = partial(run_search, LIBSVM, easy, table, bench.folds(table), bench.cap)
+        found = bench.runners[LIBSVM].measure(search, bench.cap + _GRACE_SECONDS).result
+        if found is not None:
+            scores[-len(found) :] = found
+    return scores
+
+
+def _agreement(ours: NDArray[np.float64], reference: NDArray[np.float64]) -> str:
+    gaps = np.abs(ours - reference)
     known = ~np.isnan(gaps)
     if not known.any():
         return "–"
     worst = np.nanargmax(gaps)
     notes = [] if known.all() else [f"{known.sum()} of {len(gaps)} cells"]
-    if reference.result[worst] < 0:  # far below zero, R² magnifies any difference
-        notes.append(f"where R² is {reference.result[worst]:.3g}")
+    if reference[worst] < 0:  # far below zero, R² magnifies any difference
+        notes.append(f"where R² is {reference[worst]:.3g}")
     return f"{gaps[worst]:.0e}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
@@ -207,7 +227,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--tables", nargs="+", default=DEFAULT_TABLES, metavar="NAME[:ROWS]")
     parser.add_argument("--folder", type=Path, help="more tables, as CSV files")
-    parser.add_argument("--cap", type=float, default=300, help="seconds for a tool on one table")
+    parser.add_argument("--cap", type=float, default=300, help="seconds for a peer on one table")
     parser.add_argument(
         "--one-fold-above", type=int, default=4000, metavar="ROWS", help="for every tool alike"
     )
