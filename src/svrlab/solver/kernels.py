@@ -23,6 +23,7 @@ _WORK_BETWEEN_CHECKS = 4_000_000_000
 _WORK_WORTH_CACHING = 2_000_000
 _WORK_PER_THREAD = 5_000_000
 _FEATURES_WORTH_STORING = 14
+_SPARE_BYTES = 64 * 2**20
 _PROCESSOR_CACHE_BYTES = 32 * 2**20
 
 Solve = Callable[[Floats], Floats]
@@ -117,7 +118,8 @@ class KernelMatrix(KernelOperator):
         size = rows * columns * np.dtype(dtype).itemsize
         self._block_name = None
         if size > len(self._workspace):
-            self._workspace = aligned_empty(1, 4 * size, np.uint8)[0]
+            spare = min(3 * size, _SPARE_BYTES)  # for the next blocks, which tend to be larger
+            self._workspace = aligned_empty(1, size + spare, np.uint8)[0]
         return np.ndarray((rows, columns), dtype, self._workspace)
 
 

@@ -52,12 +52,12 @@ def solve(
     """Lower the violation below `wanted`, or stop after `max_steps`."""
     point, steps, rows = start, 0, len(problem.target)
     spent, newton_tried = 0.0, False
-    for _ in range(1_000 + rows):  # rounds can cost much more than their steps
+    for turn in range(1_000 + rows):  # rounds can cost much more than their steps
         kernel.resources.check()
         state, tol = optimality(problem, point), scale.attainable(wanted, point.x)
         if not tol <= state.violation < np.inf or steps >= max_steps:
             break
-        chosen, allowed = working_set(state, kernel.block_entry_cost), max_steps - steps
+        chosen, allowed = working_set(state, kernel.block_entry_cost, turn), max_steps - steps
         step_cost = _smo_step_cost(len(chosen), len(point.x))
         if not newton_tried:
             # Switching once SMO has spent as much costs at most twice the better choice.

@@ -11,20 +11,26 @@ LARGEST = 8192  # a float32 block of 256 MB
 _FEWEST_VIOLATORS = 256
 
 
-def working_set(state: Optimality, entry_cost: float) -> Indices:
+def working_set(state: Optimality, entry_cost: float, turn: int) -> Indices:
     """Leaving free rows out slows SMO many times over, so they go only when they cannot fit.
 
     `entry_cost` is about the nanoseconds that one entry of the set's block takes to compute.
+    `turn` seeds the choice of free rows.
     """
     rows = len(state.free)
     violators = max(_FEWEST_VIOLATORS, state.free_count // 4)
     # Steps on all rows are dearer, but their block is computed only once for the whole path.
     if rows <= LARGEST and (state.free_count + violators) * (1 + 1.2 * entry_cost) >= rows:
         return np.arange(rows)
-    if state.free_count < 0.9 * LARGEST:
-        chosen, violators = state.free.copy(), min(violators, LARGEST - state.free_count)
-    else:
-        chosen, violators = np.zeros(rows, np.bool_), LARGEST // 2
+    chosen = state.free.copy()
+    if state.free_count + violators > LARGEST:
+        violators = min(violators, LARGEST // 4)
+        # The worst violators cluster, and alone they would zigzag. A random share of the free
+        # rows covers all the data.
+        surplus = max(state.free_count + violators - LARGEST, 0)
+        chosen[np.random.default_rng(turn).choice(chosen.nonzero()[0], surplus, replace=False)] = (
+            False
+        )
     return _add_violators(
         chosen, state.rise, state.fall, state.levels, state.violation / 2, violators
     )
@@ -71,8 +77,9 @@ def _choose_highest(chosen: NDArray[np.bool_], scores: Floats, reach: float, cou
         threshold = (low + high) / 2
     for i in range(len(scores)):
         chosen[i] |= scores[i] > high
+        count -= scores[i] > high
     if low < high:  # a tie straddles the threshold
         for i in range(len(scores)):
-            if scores[i] > low and count > 0:
+            if low < scores[i] <= high and count > 0:
                 chosen[i] = True
                 count -= 1
