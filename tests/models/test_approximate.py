@@ -15,6 +15,9 @@ def table(rows):
     return (X - 0.5) * 3, (y - 14) / 5
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:The model has no support vectors")
+
+
 @parametrize_with_checks(
     [ApproximateSVR(n_components=100)],
     expected_failed_checks=lambda _: {

@@ -1,20 +1,14 @@
 """Epsilon-SVR and nu-SVR with scikit-learn's interface, on svrlab's own solver."""
 
-import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svrlab.models.inputs import (
@@ -24,9 +18,10 @@ from svrlab.models.inputs import (
     checked_settings,
     checked_weights,
 )
-from svrlab.models.path import Cell, PathPoint
+from svrlab.models.path import Cell
+from svrlab.models.svr_base import PathSVR, Training
 from svrlab.models.svr_kernel import Expansions, TrainingKernel, kernel_formula, resolve_gamma
-from svrlab.solver.kernel_loops import Floats, Indices
+from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelFormula
 from svrlab.solver.path import Solution, solve_path
 from svrlab.solver.problem import Problem, epsilon_problem, nu_problem
@@ -47,87 +42,17 @@ _SHARED_CONSTRAINTS: dict[str, list[Any]] = {
 _LARGEST_C = 1e100  # stands in for infinity, which scikit-learn allows
 
 
-@dataclass(frozen=True)
-class _Training:
-    """What the cells of one path have learnt."""
-
-    given: Any  # X as it was passed
-    X: Any  # checked; for a callable kernel, its matrix
-    kept: Indices  # the rows with a positive weight
-    gamma: float
-    solutions: list[Solution]
-    functions: Expansions
-
-
-class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
-    __metadata_request__fit: ClassVar = {"resources": UNUSED}
-
+class _BaseSVR(PathSVR):
     kernel: str | Callable[[Any, Any], Any]
     degree: int
     gamma: float | str
     coef0: float
-    tol: float
     cache_size: float
     verbose: bool
     max_iter: int
 
     @abstractmethod
     def _problem(self, target: Floats, weights: Floats, setting: Cell) -> Problem: ...
-
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, resources: Resources | None = None
-    ) -> Self:
-        """Fit the model, by default with `cache_size` megabytes for kernel rows and all cores."""
-        training = self._train(X, y, [{}], sample_weight, resources)
-        self._adopt(training, 0)
-        solution = training.solutions[0]
-        if self.verbose:
-            print(
-                f"{solution.steps} steps, {len(self.support_)} support vectors, "
-                f"violation {solution.violation:.3g}"
-            )
-        if not self.converged_:
-            warnings.warn(
-                f"The solver stopped after {solution.steps} steps with the optimality conditions "
-                f"violated by {solution.violation:.3g} (tol={self.tol}, max_iter={self.max_iter}). "
-                "Scale X and y, for example with StandardScaler, or lower C.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-        elif not len(self.support_):
-            warnings.warn(
-                "The model has no support vectors and predicts a constant, because every target "
-                "lies inside the tube. Scale y or lower epsilon.",
-                stacklevel=2,
-            )
-        return self
-
-    def fit_path(
-        self,
-        X: Any,
-        y: Floats,
-        cells: Sequence[Cell],
-        *,
-        sample_weight: Floats | None,
-        predict_on: Sequence[Any],
-        resources: Resources,
-    ) -> list[PathPoint]:
-        """Fit every cell on one kernel, each starting from a neighbour's answer."""
-        training = self._train(X, y, cells, sample_weight, resources)
-        predictions = [
-            training.functions(self._checked(rows, X, training.X.shape[1]), resources)
-            for rows in predict_on
-        ]
-        return [
-            PathPoint(
-                predictions=[values[index] for values in predictions],
-                fitted=partial(self._fitted_copy, cell, training, index),
-                seconds=solution.seconds,
-                converged=solution.converged,
-                size=int(np.count_nonzero(solution.beta)),
-            )
-            for index, (cell, solution) in enumerate(zip(cells, training.solutions, strict=True))
-        ]
 
     def predict(self, X: Any) -> Floats:
         """The fitted function at each row of X."""
@@ -190,8 +115,8 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
         y: Any,
         cells: Sequence[Cell],
         sample_weight: Any,
-        resources: Resources | None,
-    ) -> _Training:
+        resources: Resources,
+    ) -> Training:
         settings = checked_settings(self, cells)
         if callable(self.kernel):
             check_consistent_length(given, y)
@@ -205,12 +130,15 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
                 "Precomputed matrix must be a square matrix. "
                 f"Input is a {X.shape[0]}x{X.shape[1]} matrix."
             )
-        kernel = TrainingKernel(formula, X, kept, resources or self._own_resources())
+        kernel = TrainingKernel(formula, X, kept, resources)
         y, weights = y[kept], weights[kept]
         centre = y.mean()  # the intercept absorbs it, and the residuals keep their digits
         problems = [self._problem(y - centre, weights, setting) for setting in settings]
         max_steps = None if self.max_iter == -1 else self.max_iter
         solutions = solve_path(kernel.matrix, problems, self.tol, max_steps)
+        if self.verbose:
+            for solution in solutions:
+                print(f"{solution.steps} steps, violation {solution.violation:.3g}")
         functions = kernel.expansions(
             np.array([solution.beta for solution in solutions]),
             np.array([solution.intercept + centre for solution in solutions]),
@@ -220,33 +148,26 @@ class _BaseSVR(RegressorMixin, BaseEstimator, ABC):
                 "The dual coefficients or intercepts are not finite. "
                 "The input data may contain large values and need to be preprocessed."
             )
-        return _Training(given, X, kept, gamma, solutions, functions)
+        return Training(given, X, kept, gamma, solutions, functions)
 
-    def _fitted_copy(self, cell: Cell, training: _Training, index: int) -> Self:
-        copy = clone(self).set_params(**cell)
-        copy._adopt(training, index)
-        return copy
+    def _size(self, solution: Solution) -> int:
+        return int(np.count_nonzero(solution.beta))
 
-    def _adopt(self, training: _Training, index: int) -> None:
-        """Take one cell's answer as this estimator's fitted state."""
+    def _adopt(self, training: Training, index: int) -> None:
+        super()._adopt(training, index)
         X, solution, functions = training.X, training.solutions[index], training.functions
         if not callable(self.kernel):
             validate_data(self, training.given, skip_check_array=True)
         used = solution.beta.nonzero()[0]
         weights = solution.beta[used][None]
-        self.support_ = training.kept[used].astype(np.int32)
+        self.support_ = training.rows[used].astype(np.int32)
         self.support_vectors_ = np.empty((0, 0)) if functions.formula is None else X[self.support_]
         self.dual_coef_ = sparse.csr_array(weights) if sparse.issparse(X) else weights
-        self.intercept_ = functions.intercepts[[index]]
         self.n_support_ = np.array([len(used)], np.int32)
-        self.epsilon_ = solution.epsilon
-        self.converged_ = solution.converged
         self.fit_status_ = int(not solution.converged)
-        self.n_iter_ = solution.steps
         self.shape_fit_ = (
             getattr(training.given, "shape", (X.shape[0],)) if callable(self.kernel) else X.shape
         )
-        self._gamma = training.gamma
         self._slopes: Any = None if functions.slopes is None else functions.slopes[[index]]
         self._X_fit = training.given if callable(self.kernel) else None
 

@@ -19,7 +19,6 @@ from svrlab.solver.simd import WIDTH, aligned_empty, padded
 # Work is counted in multiply-adds; an exponential costs about this many.
 _EXPONENTIAL_WORK = 24
 _WORK_BETWEEN_CHECKS = 4_000_000_000
-
 _WORK_WORTH_CACHING = 2_000_000
 _WORK_PER_THREAD = 5_000_000
 _FEATURES_WORTH_STORING = 14

@@ -13,7 +13,6 @@ from svrlab.solver.working_set import working_set
 
 _REDUCTION = 0.05  # of the violation, before the working set is chosen again
 _FEW_ROWS = 256  # for which choosing again costs more than it saves
-_STEPS_PER_ROUND = 200  # that cost as much as starting one
 _NEGLIGIBLE = 1e-8  # relative to the target's spread
 
 
@@ -77,7 +76,7 @@ def solve(
             point, taken = smo.improve(
                 kernel, problem, point, chosen, state.levels[0], aim, allowed, dtype
             )
-            spent += max(taken, _STEPS_PER_ROUND) * step_cost
+            spent += taken * step_cost + _smo_round_cost(rows)
         steps += max(taken, 1)
     return Progress(point, steps)
 
@@ -87,6 +86,10 @@ def solve(
 
 def _smo_step_cost(chosen: int, lines: int) -> float:
     return lines * 40 + 0.3 * chosen
+
+
+def _smo_round_cost(rows: int) -> float:
+    return 25_000 + 5 * rows
 
 
 def _first_band(state: Optimality, scale: Scale) -> float:
@@ -100,4 +103,6 @@ def _newton_cost(kernel: KernelMatrix, state: Optimality, scale: Scale) -> float
     if order > newton.LARGEST_SYSTEM:
         return np.inf
     step_cost = 80_000 + 10 * rows + order * (0.2 * rows + inside * (0.2 + 0.005 * order))
-    return 25 * step_cost
+    # Far from the optimum it also multiplies by most rows of K, more than once.
+    far = min(state.violation / scale.spread, 1)
+    return 25 * step_cost + far * rows * min(rows, kernel.rank)

@@ -12,7 +12,7 @@ _FEWEST_VIOLATORS = 256
 
 
 def working_set(state: Optimality, entry_cost: float, turn: int) -> Indices:
-    """Leaving free rows out slows SMO many times over, so they go only when they cannot fit.
+    """The rows, in order. Free rows are left out only when they cannot all fit.
 
     `entry_cost` is about the nanoseconds that one entry of the set's block takes to compute.
     `turn` seeds the choice of free rows.
@@ -28,9 +28,8 @@ def working_set(state: Optimality, entry_cost: float, turn: int) -> Indices:
         # The worst violators cluster, and alone they would zigzag. A random share of the free
         # rows covers all the data.
         surplus = max(state.free_count + violators - LARGEST, 0)
-        chosen[np.random.default_rng(turn).choice(chosen.nonzero()[0], surplus, replace=False)] = (
-            False
-        )
+        resting = np.random.default_rng(turn).choice(chosen.nonzero()[0], surplus, replace=False)
+        chosen[resting] = False
     return _add_violators(
         chosen, state.rise, state.fall, state.levels, state.violation / 2, violators
     )
