@@ -63,6 +63,10 @@ class KernelOperator(ABC):
         """The product for one vector of weights and rows that may well be asked for again."""
         return self.multiply(rows, weights[None])[0]
 
+    def multiply_at(self, rows: Indices, weights: Floats, columns: Indices) -> Floats:
+        """weights @ K[rows, columns], for one vector of weights."""
+        return self.multiply_again(rows, weights)[columns]
+
     @abstractmethod
     def largest_entry(self) -> float:
         """The largest value on the diagonal, which bounds the rest if K is semidefinite."""
@@ -174,6 +178,10 @@ class DenseKernel(KernelMatrix):
         return self._accumulate(
             rows[order], weights[order][None], stored, slots, missing, computed
         )[0]
+
+    def multiply_at(self, rows: Indices, weights: Floats, columns: Indices) -> Floats:
+        narrow = DenseKernel(self._formula, self._sources, self._sources[columns], self.resources)
+        return narrow.multiply(rows, weights[None])[0]
 
     def largest_entry(self) -> float:
         norms = np.einsum("ij,ij->i", self._sources, self._sources)

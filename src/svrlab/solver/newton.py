@@ -126,12 +126,12 @@ def _minimise_piece(
     It is built as a change to `last_aim`, from which it differs in few rows.
     """
     beta, lines_inside = piece.x.sum(axis=0), piece.inside.sum(axis=0)
-    coefficients, fitted = beta.copy(), last_aim.fitted
     band = lines_inside.nonzero()[0]
+    coefficients, fitted = beta.copy(), last_aim.fitted[band]
     coefficients[band] = last_aim.coefficients[band]
     moved = (coefficients != last_aim.coefficients).nonzero()[0]
-    if len(moved):
-        fitted = fitted + kernel.multiply_again(moved, (beta - last_aim.coefficients)[moved])
+    if len(moved) and len(band):
+        fitted += kernel.multiply_at(moved, (beta - last_aim.coefficients)[moved], band)
 
     if min(len(band), kernel.rank) > LARGEST_SYSTEM:
         raise np.linalg.LinAlgError("The band holds too many rows.")
@@ -139,7 +139,7 @@ def _minimise_piece(
     inside = piece.inside.take(band, axis=1)
     share, ridge = inside / lines_inside[band], 1 / (sigma * lines_inside[band])
     lag = (beta - coefficients)[band]
-    right = np.vstack([(model.fitted - fitted)[band] + ridge * lag, share])
+    right = np.vstack([model.fitted[band] - fitted + ridge * lag, share])
     solved = kernel.factorise(band, ridge)(right) if len(band) else right
     system = np.einsum("ik,jk", share, solved[1:])
     members = inside.sum(axis=1)
@@ -155,17 +155,20 @@ def _minimise_piece(
     x[:, band] += share * (change - lag) + sigma * inside * (
         np.einsum("i,ik", shift, share) - shift[:, None]
     )
-    return Model(
-        coefficients, fitted + kernel.multiply_again(band, change), model.levels + shift
-    ), x
+    return Model(coefficients, _fitted(kernel, coefficients, last_aim), model.levels + shift), x
+
+
+def _fitted(kernel: KernelOperator, coefficients: Floats, near: Model) -> Floats:
+    """K coefficients, from a model that differs in few rows."""
+    change = coefficients - near.coefficients
+    moved = change.nonzero()[0]
+    return near.fitted + kernel.multiply_again(moved, change[moved])
 
 
 def _tidied(kernel: KernelOperator, problem: Problem, x: Floats, aim: Model) -> Iterate:
     """x without the errors in its bounds and totals that a large sigma magnifies from rounding."""
     x = rebalanced(problem, np.clip(x, problem.lower, problem.upper))
-    change = x.sum(axis=0) - aim.coefficients
-    moved = change.nonzero()[0]
-    return Iterate(x, aim.fitted + kernel.multiply_again(moved, change[moved]))
+    return Iterate(x, _fitted(kernel, x.sum(axis=0), aim))
 
 
 @compiled

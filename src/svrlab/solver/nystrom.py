@@ -46,6 +46,10 @@ class NystromKernel(KernelOperator):
     def multiply(self, rows: Indices, weights: Floats) -> Floats:
         return self._expand(self._project(rows, weights), self._outward)
 
+    def multiply_at(self, rows: Indices, weights: Floats, columns: Indices) -> Floats:
+        outward = self._between(self._landmarks.points, self._points[columns])
+        return self._expand(self._project(rows, weights[None]), outward)[0]
+
     def largest_entry(self) -> float:
         return self._outward.largest_entry()
 
