@@ -31,3 +31,12 @@ def test_the_learning_curve_ends_at_the_cross_validated_error(results):
     first, last = results.learning_curve.iloc[0], results.learning_curve.iloc[-1]
     assert last["cv_rmse"] == pytest.approx(results.summary.models["ols"].cv.rmse)
     assert first["train_rmse"] < last["cv_rmse"] < first["cv_rmse"]
+
+
+def test_a_dates_dependence_shows_its_seasons():
+    days = pd.date_range("2022-01-01", "2023-12-31", freq="7D")
+    season = np.sin(2 * np.pi * days.day_of_year / 365.25)
+    results = analyse(pd.DataFrame({"day": days, "y": season}), "models=[ols]").results
+    line = results.dependence["day"]
+    expected = np.sin(2 * np.pi * line["value"].dt.day_of_year / 365.25)
+    assert list(line["prediction"]) == pytest.approx(list(expected), abs=0.05)

@@ -193,3 +193,11 @@ def test_without_a_file_only_the_table_goes_to_standard_output(predictor, table,
     notices = " ".join(predict_file(bare, table, None).notices)
     assert capsys.readouterr().out == "area,rooms,town,prediction,lower,upper,out_of_range\n"
     assert all(words in notices for words in ("approximate", "are blank", "no rows"))
+
+
+def test_the_columns_that_are_out_of_range_are_named(fit, sales, table, out):
+    predictor = fit(sales.assign(day=pd.date_range("2024-01-01", periods=len(sales))))
+    table.write_text("town,rooms,area,day\nLynn,2,900,2024-06-01\nLynn,2,100,2024-06-02\n")
+    notices = " ".join(predict_file(predictor, table, out).notices)
+    assert "2 rows ('day' in 2, 'area' in 1)" in notices
+    assert "data.time='day'" in notices

@@ -1,6 +1,7 @@
 import pytest
 
 from svrlab.data.schema import ColumnNote
+from svrlab.evaluation.summary import Notice
 from svrlab.reporting import wording
 from svrlab.reporting.console import print_columns, print_leaderboard
 
@@ -42,3 +43,11 @@ def test_a_name_is_neither_markup_nor_an_escape_sequence(capsys):
 def test_columns_that_were_read_alike_share_a_line(capsys):
     print_columns([ColumnNote(column=name, read_as="number", detail="") for name in "abc"], [])
     assert "a, b, c" in capsys.readouterr().out
+
+
+def test_what_was_noticed_while_reading_is_not_printed_twice(make_results, capsys):
+    summary = make_results().summary.model_copy(update={"notices": [Notice(text="Six blanks.")]})
+    print_leaderboard(summary, ["Six blanks."])
+    printed = capsys.readouterr().out
+    assert "Six blanks." not in printed
+    assert "noticed in the data, above" in printed

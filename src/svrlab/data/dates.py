@@ -64,7 +64,7 @@ class Dates:
 
 def looks_like_dates(column: Column) -> bool:
     filled = column.measurements[column.measurements != ""]
-    return matches(filled.str.lower(), _MOMENT).sum() > len(filled) / 2
+    return bool(matches(filled.str.lower(), _MOMENT).sum() > len(filled) / 2)
 
 
 def could_be_dates(column: Column) -> bool:
@@ -117,6 +117,10 @@ _PARTS: dict[DatePart, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
 def date_part(dates: Dates, part: DatePart) -> NDArray[np.float64]:
     # Rounded so that a sine that is 0 but for rounding is not scaled up into a feature.
     return np.round(_PARTS[part](dates.days), 12)
+
+
+def dates_of_trend(trend: NDArray[np.float64]) -> Dates:
+    return Dates((trend - 1970) * _YEAR, utc_offset=0)
 
 
 def cycles_in(dates: Dates) -> list[DatePart]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil, log2
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,11 @@ def holm(p_values: Sequence[float], family: int) -> list[float]:
         running = max(running, min(1.0, (family - rank) * p_values[k]))
         adjusted[k] = running
     return adjusted
+
+
+def units_needed(comparisons: int) -> int:
+    """With fewer, no outcome of the sign-flip test could be called a difference."""
+    return ceil(log2(2 * comparisons / ALPHA))
 
 
 @np.errstate(invalid="ignore")

@@ -6,7 +6,9 @@ import numpy as np
 
 from svrlab.data.dataset import Dataset
 from svrlab.data.splits import Rows, Splitter
+from svrlab.data.table import count
 from svrlab.evaluation.assessment import Assessment
+from svrlab.evaluation.comparison import units_needed
 from svrlab.evaluation.intervals import rows_needed
 from svrlab.evaluation.summary import ModelSummary
 from svrlab.evaluation.verdict import listed
@@ -62,12 +64,12 @@ def diagnose_run(
     if splitter.n_copies and dataset.group is None:
         # A split in time goes by time alone, and a test file is taken as it is.
         kept = dataset.time is None and dataset.is_test is None
-        count = (
+        copies = (
             "1 row is a copy"
             if splitter.n_copies == 1
             else f"{splitter.n_copies:,} rows are copies"
         )
-        yield f"{count} of an earlier row." + " Copies stay on one side of every split." * kept
+        yield f"{copies} of an earlier row." + " Copies stay on one side of every split." * kept
     if dataset.is_test is not None and (n_known := splitter.n_known(dataset.is_test)):
         how = "repeat a training row" if dataset.group is None else "are of a training group"
         yield (
@@ -81,6 +83,20 @@ def diagnose_run(
         )
     if best.intervals and dataset.time is not None:
         yield "In time order the intervals carry no promise: the future may differ from the past."
+
+
+def diagnose_test(test: Rows, splitter: Splitter, n_models: int) -> Iterator[str]:
+    n_units = len(np.unique(splitter.independent_units(test))) if len(test) else 0
+    if n_models > 1 and 0 < n_units < (needed := units_needed(n_models - 1)):
+        dataset = splitter.dataset
+        unit = "distinct row" if dataset.time is None else "period"
+        held = count(n_units, unit if dataset.group is None else "group")
+        yield (
+            f"The test set is only {held}, so its scores are rough, and no model can come out as "
+            f"clearly better: that takes {needed}."
+            + " validation.test_size=0 compares them on all rows instead."
+            * (dataset.is_test is None)
+        )
 
 
 def exact_law(dataset: Dataset, train: Rows, categorical: tuple[int, ...]) -> str | None:

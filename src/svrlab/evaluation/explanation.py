@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from svrlab.data.dataset import Dataset
+from svrlab.data.dates import date_part, dates_of_trend
 from svrlab.data.splits import Rows
 from svrlab.evaluation.assessment import Assessment
 from svrlab.evaluation.probes import ProbePoints
@@ -16,6 +18,7 @@ _MOST_PREDICTIONS = 30_000  # for the importance of all columns together
 _BACKGROUND_ROWS = 100
 _TOP_FEATURES = 4
 _STEPS = 20
+_DATE_STEPS = 60  # enough to show the seasons of several years
 
 
 def only_feature(dataset: Dataset) -> str | None:
@@ -75,7 +78,7 @@ def partial_dependence(
     """The mean prediction as one feature moves and the others keep their rows' values."""
     rank = {column: k for k, column in enumerate(importance["column"])}
     features = dataset.schema.features
-    # A date's parts cannot move one at a time, so only whole columns are shown.
+    # Of a date's features, the trend has the column's name.
     whole = [j for j, feature in enumerate(features) if feature.name == feature.column]
     rows = _sample(fit, np.random.default_rng(fit.recipe.seed), _BACKGROUND_ROWS)
     dependence = {}
@@ -84,8 +87,11 @@ def partial_dependence(
         known = known[~np.isnan(known)]
         values, counts = np.unique(known, return_counts=True)
         levels = features[j].levels
+        is_date = features[j].part == "trend"
         if levels is not None:
             values = np.sort(values[np.argsort(-counts, kind="stable")[:12]])
+        elif is_date and len(values) > _STEPS:
+            values = np.linspace(values[0], values[-1], _DATE_STEPS)
         elif len(values) > _STEPS:
             low, high = np.quantile(known, [0.02, 0.98])
             values = np.unique(np.linspace(low, high, _STEPS))
@@ -93,10 +99,18 @@ def partial_dependence(
             continue
         moved = np.tile(dataset.X[rows], (len(values), 1))
         moved[:, j] = np.repeat(values, len(rows))
+        shown: ArrayLike = values if levels is None else [levels[int(v)] for v in values]
+        if is_date:
+            # The season moves with the date. Weekdays and hours are too short to draw.
+            dates = dates_of_trend(values)
+            shown = pd.to_datetime(np.round(dates.days * 86_400).astype("datetime64[s]"))
+            for k, other in enumerate(features):
+                if other.column == features[j].column and other.part in ("year sin", "year cos"):
+                    moved[:, k] = np.repeat(date_part(dates, other.part), len(rows))
         predictions = fit.model.predict(moved).reshape(len(values), -1)
         dependence[features[j].name] = pd.DataFrame(
             {
-                "value": values if levels is None else [levels[int(v)] for v in values],
+                "value": shown,
                 "prediction": np.average(predictions, axis=1, weights=weights(dataset, rows)),
             }
         )

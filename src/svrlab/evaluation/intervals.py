@@ -24,5 +24,5 @@ def feature_ranges(X: Array) -> Array:
 
 
 def out_of_range(X: Array, ranges: Array) -> NDArray[np.bool_]:
-    """Rows with a feature beyond `feature_ranges`. An unseen level is -1, and so beyond them."""
-    return np.asarray(((ranges[0] > X) | (ranges[1] < X)).any(axis=1))
+    """The cells beyond `feature_ranges`. An unseen level is -1, and so beyond them."""
+    return (ranges[0] > X) | (ranges[1] < X)

@@ -32,7 +32,7 @@ class Results:
 
     # Of the winner, in decreasing order: column, importance (the rise in RMSE), spread (its SD).
     importance: pd.DataFrame | None
-    # Of the winner, for the top features. Feature name -> value (number or level), prediction.
+    # Of the winner's top features. Name -> value (number, date or level), prediction.
     dependence: dict[str, pd.DataFrame]
     learning_curve: pd.DataFrame | None  # model, n_rows, train_rmse, cv_rmse
     robustness: pd.DataFrame | None  # model, outlier_share, rmse (against the truth), spread

@@ -1,6 +1,7 @@
 """Predictions for a whole file, in bounded memory."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count as count_up
@@ -22,6 +23,8 @@ from svrlab.evaluation.summary import Scores
 from svrlab.prediction.predictor import OUTPUT_COLUMNS, Predictor
 from svrlab.prediction.replacement import replacing
 from svrlab.prediction.writers import Output, check_format, write_outputs
+
+_NAMED_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,7 @@ class _Job:
     level: float
     rows: int = 0
     outside: int = 0
+    outside_by_column: Counter[str] = field(default_factory=Counter)
     errors: list[_Errors] = field(default_factory=list)
     scoring: bool = True
     surprises: Surprises = field(default_factory=Surprises)
@@ -118,6 +122,7 @@ class _Job:
             added = self.predictor.predict_encoded(encoded, self.level).set_axis(data.cells.index)
             self.rows += len(added)
             self.outside += int(added["out_of_range"].sum())
+            self.outside_by_column += self.predictor.columns_out_of_range(encoded)
             self.surprises.add(encoded.surprises)
             self._compare(data, added)
             added = added.reindex(table.cells.index)
@@ -159,15 +164,28 @@ class _Job:
                 )
             )
 
+    def _range_notices(self) -> Iterator[str]:
+        worst = self.outside_by_column.most_common(_NAMED_COLUMNS)
+        causes = ", ".join(f"{quote(name)} in {n:,}" for name, n in worst)
+        causes += ", ..." * (len(self.outside_by_column) > len(worst))
+        yield (
+            f"Outside the range of the training data: {count(self.outside, 'row')}"
+            + f" ({causes})" * bool(causes)
+            + ", marked in out_of_range. Neither the prediction nor its interval is reliable there."
+        )
+        for feature in self.predictor.schema.features:
+            if feature.part == "trend" and self.outside_by_column[feature.column] > self.rows / 2:
+                yield (
+                    f"To predict later dates, train with data.time={quote(feature.column)}, "
+                    "which tests each model on rows later than those that trained it."
+                )
+
     def report(self, reading_notices: list[str]) -> PredictionReport:
         no_intervals = self.predictor.interval_notices(self.level)
         notices = [*self.predictor.label_notices, *no_intervals, *reading_notices, *self.notices]
         notices += self.surprises.notices
         if self.outside:
-            notices.append(
-                f"Outside the range of the training data: {count(self.outside, 'row')}, marked in "
-                "out_of_range. Neither the prediction nor its interval is reliable there."
-            )
+            notices += self._range_notices()
         if not self.rows:
             notices.append("The table has a header, but no rows.")
         scored = sum(batch.rows for batch in self.errors)

@@ -52,6 +52,8 @@ def load_model(path: str | os.PathLike[str]) -> Predictor:
     """Open a model file, or the winner in a run's folder. No code from the file is run."""
     file = Path(path).expanduser()
     if file.is_dir():
+        if not (file / MODEL_FILE).exists() and (inner := _runs_inside(file)):
+            raise SvrlabError(f"{file} is not a run's folder. Name one in it, such as {inner[0]}.")
         file /= MODEL_FILE
     if not file.is_file():
         raise SvrlabError(f"{file}: no such file. Name a run's folder, or a .skops file from one.")
@@ -63,6 +65,12 @@ def load_model(path: str | os.PathLike[str]) -> Predictor:
             f"{file} could not be loaded: {_reason(error)}. "
             "If it is damaged, copy it again; otherwise retrain."
         ) from error
+
+
+def _runs_inside(folder: Path) -> list[Path]:
+    """Those of a sweep or of a DVC project."""
+    found = [*folder.glob(f"*/{MODEL_FILE}"), *folder.glob(f"reports/*/{MODEL_FILE}")]
+    return sorted(path.parent for path in found)
 
 
 def _restore(contents: bytes, manifest: Manifest) -> Predictor:

@@ -1,6 +1,7 @@
 """A fitted model that takes raw rows."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,9 +55,18 @@ class Predictor:
         prediction = self._predict(rows.X)
         width = half_width(self.residuals, self.checked_level(level))
         margin = np.nan if width is None else width
-        outside = out_of_range(rows.X, self.ranges) | rows.has_unseen
+        outside = out_of_range(rows.X, self.ranges).any(axis=1) | rows.has_unseen
         columns = (prediction, prediction - margin, prediction + margin, outside)
         return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
+
+    def columns_out_of_range(self, rows: EncodedRows) -> Counter[str]:
+        """How many rows each column puts out of range."""
+        outside: dict[str, NDArray[np.bool_]] = {}
+        for feature, cells in zip(
+            self.schema.features, out_of_range(rows.X, self.ranges).T, strict=True
+        ):
+            outside[feature.column] = outside.get(feature.column, False) | cells
+        return Counter({name: int(cells.sum()) for name, cells in outside.items() if cells.any()})
 
     def checked_level(self, level: float | None) -> float:
         if level is not None and not 0 < level < 1:

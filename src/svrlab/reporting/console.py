@@ -1,7 +1,6 @@
 """What a run prints. Everything goes through `Text`, so that no name is taken for markup."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -22,25 +21,38 @@ def print_columns(notes: Sequence[ColumnNote], notices: Iterable[Notice | str]) 
     _print_list(console, "Noticed", [it if isinstance(it, str) else it.text for it in notices])
 
 
-def print_leaderboard(summary: Summary) -> None:
-    """The results, ending with what matters most, since that is what stays on the screen."""
+def print_leaderboard(summary: Summary, noticed: Collection[str] = ()) -> None:
+    """The results, ending with what matters most, since that is what stays on the screen.
+
+    `noticed` is what `print_columns` has printed already.
+    """
     console = Console()
     _print_table(console, tables.variants(summary))
     _print_table(console, tables.probes(summary))
-    equations = [
-        f"{wording.labelled(model)}: "
-        + textwrap.shorten(model.equation, _LONGEST_EQUATION, placeholder=" ... (see the report)")
-        for model in (summary.models | summary.variants).values()
-        if model.equation and not model.setting
-    ]
-    _print_list(console, "Equations", equations)
+    _print_list(console, "Equations", _equations(summary))
     _print_table(console, tables.leaderboard(summary))
     console.print(_text(wording.scope(summary), "dim"))
     if settings := wording.settings(summary.models[summary.best]):
         console.print(_text(f"Settings of {summary.best}: {settings}", "dim"))
-    _print_list(console, "Needs attention", tables.attention(summary), "bold yellow")
+    attention = [item for item in tables.attention(summary) if item not in noticed]
+    if noticed:
+        attention.append("See also what was noticed in the data, above.")
+    _print_list(console, "Needs attention", attention, "bold yellow")
     _print_heading(console, "Verdict", "bold green")
     console.print(_text(summary.verdict.text))
+
+
+def _equations(summary: Summary) -> list[str]:
+    """Whole or not at all: part of an equation predicts nothing."""
+    lines, too_long = [], []
+    for model in (summary.models | summary.variants).values():
+        if not model.equation or model.setting:
+            continue
+        if len(model.equation) > _LONGEST_EQUATION:
+            too_long.append(wording.labelled(model))
+        else:
+            lines.append(f"{wording.labelled(model)}: {model.equation}")
+    return lines + [f"{', '.join(too_long)}: see the report."] * bool(too_long)
 
 
 def _text(text: str, style: str = "") -> Text:

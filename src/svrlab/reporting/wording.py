@@ -97,7 +97,10 @@ def metric_axis(metric: str, summary: Summary, basis: str = "") -> str:
         share = f"{basis} share" if basis else "Share"
         return f"{share} within ±{amount(summary.tolerance, summary)}"
     name = f"{basis} {METRIC_NAMES[metric]}".strip()
-    return name if metric == "r2" else f"{name} ({summary.unit or summary.target})"
+    if metric == "r2":
+        return name
+    unit = summary.unit or summary.target
+    return f"{name} of {unit}" if "(" in unit and not summary.unit else f"{name} ({unit})"
 
 
 def one_line(text: str) -> str:

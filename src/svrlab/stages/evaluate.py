@@ -6,7 +6,7 @@ from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
 from svrlab.evaluation import explanation
 from svrlab.evaluation.assessment import assess, search_table
-from svrlab.evaluation.diagnostics import diagnose_model, diagnose_run, exact_law
+from svrlab.evaluation.diagnostics import diagnose_model, diagnose_run, diagnose_test, exact_law
 from svrlab.evaluation.metrics import as_scores
 from svrlab.evaluation.probes import probe_points
 from svrlab.evaluation.results import Results
@@ -45,6 +45,8 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
 
     law = exact_law(dataset, split.train, winner.model.categorical)
     notices = [Notice(text=text) for text in diagnose_run(models[best], dataset, splitter, level)]
+    if not split.label:
+        notices += [Notice(text=t) for t in diagnose_test(split.test, splitter, len(models))]
     for name in [*models, *variants]:
         notices += [Notice(text=t, model=name) for t in diagnose_model(fits[name], assessed[name])]
     if not training.shipped.model.converged_:

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 from svrlab.reporting.figures import ticks
 
@@ -25,3 +26,13 @@ def test_a_label_is_the_value_of_its_tick(power, step, first):
     places = [(first + index) * step * 10.0**power for index in range(5)]
     read = [float(label.replace(",", "")) for label in ticks.labels(places)]
     assert read == pytest.approx(places, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("days", "last"), [(365, "1971-01"), (30, "1970-01-31"), (1, "01-02 00:00")]
+)
+def test_dates_are_labelled_as_finely_as_their_span_needs(days, last):
+    axes = Figure().subplots()
+    axes.plot([0, days], [0, 1])
+    ticks.as_dates(axes.xaxis)
+    assert ticks.choose(axes.xaxis)[1][-1] == last

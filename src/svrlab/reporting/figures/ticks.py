@@ -5,9 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axis import Axis
+from matplotlib.dates import num2date
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from svrlab.reporting import wording
+
+_DATE_FORMS = ((180, "%Y-%m"), (3, "%Y-%m-%d"), (0, "%m-%d %H:%M"))  # by the days spanned
 
 
 def fix(axis: Axis, places: Sequence[float], texts: Sequence[str]) -> None:
@@ -40,6 +43,14 @@ def as_counts(axis: Axis) -> None:
     """Call when everything is drawn on the axis."""
     places = [place for place in choose(axis)[0] if place >= 0 and place == round(place)]
     fix(axis, places, [wording.count(round(place)) for place in places])
+
+
+def as_dates(axis: Axis) -> None:
+    """For Matplotlib's day numbers. Call when everything is drawn on the axis."""
+    low, high = axis.get_data_interval()
+    form = next(form for days, form in _DATE_FORMS if high - low >= days)
+    places = np.linspace(low, high, 3).tolist()
+    fix(axis, places, [f"{num2date(place):{form}}" for place in places])
 
 
 def _linear(low: float, high: float) -> list[float]:

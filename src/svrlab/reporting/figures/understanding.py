@@ -1,10 +1,11 @@
 """What the chosen model relies on."""
 
 import numpy as np
+from matplotlib.dates import date2num
 
 from svrlab.evaluation.results import Results
 from svrlab.reporting import wording
-from svrlab.reporting.figures import style
+from svrlab.reporting.figures import style, ticks
 from svrlab.reporting.figures.sheet import Picture, Sheet
 
 _MOST_COLUMNS = 15
@@ -51,11 +52,15 @@ def dependence(results: Results) -> Picture | None:
     heights = np.concatenate([line["prediction"] for line in features.values()])
     extent = [(heights.min(),) * 2, (heights.max(),) * 2]  # shared, so that effects compare
     for name, line in features.items():
-        if line["value"].dtype.kind in "fiu":
+        if line["value"].dtype.kind in "fiuM":
+            is_date = line["value"].dtype.kind == "M"
             axes = sheet.panel(name, predicted)
             marker = "o" if len(line) <= 10 else ""
-            axes.plot(line["value"], line["prediction"], color=colour, marker=marker)
+            places = date2num(line["value"]) if is_date else line["value"]
+            axes.plot(places, line["prediction"], color=colour, marker=marker)
             axes.update_datalim(extent, updatex=False)
+            if is_date:
+                ticks.as_dates(axes.xaxis)
             continue
         levels = line.sort_values("prediction", kind="stable")
         if len(levels) > _MOST_LEVELS:

@@ -1,0 +1,14 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.analysis import analyse
+
+
+@pytest.mark.parametrize(("groups", "too_few"), [(25, True), (30, False)])
+def test_a_run_says_when_its_test_groups_are_too_few_to_show_any_difference(groups, too_few):
+    x, noise = np.random.default_rng(0).normal(size=(2, 4 * groups))
+    frame = pd.DataFrame({"site": np.repeat(np.arange(groups), 4), "x": x, "y": x + noise / 100})
+    summary = analyse(frame, "models=[ols,mean]", "data.group=site").results.summary
+    assert any("is only 5 groups" in notice.text for notice in summary.notices) == too_few
+    assert summary.verdict.comparisons[0].different != too_few
