@@ -18,8 +18,9 @@ lint: $(INSTALLED)
 	"$(BIN)/lint-imports" --no-logo
 
 # The job runner, which svrlab does not use, is most of the start-up time and memory of `mlflow ui`.
+# `track` prints a link to each experiment's runs.
 ui: $(INSTALLED)
-	@echo 'Open http://127.0.0.1:5000, switch to "Model training", and choose an experiment.'
+	@if test -f reports/index.html; then "$(BIN)/python" src/stage.py track; fi
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false MLFLOW_DISABLE_TELEMETRY=true \
 		"$(BIN)/mlflow" ui --workers 1
 

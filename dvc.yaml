@@ -34,7 +34,8 @@ stages:
         - build/checksums/${item}.txt
         - src/svrlab/data/sources.py
       outs:
-        - data/fetched/${item}
+        - data/fetched/${item}:
+            persist: true  # in a clone, it may be the only copy of a table outside the project
 
   train:
     foreach: ${experiments}

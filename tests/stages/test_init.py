@@ -46,6 +46,27 @@ def test_the_wheel_makes_a_project_that_retrains_when_the_table_changes(tmp_path
     assert changed[str(Path("reports/my_sales/metrics.json"))]["models.ols.cv.rmse"]["diff"] != 0
 
 
+def test_where_a_table_outside_the_project_is_missing_its_fetched_copy_stands_in(
+    monkeypatch, capsys
+):
+    table = Path("my sales.csv").resolve()
+    assert execute(["init", "project", *SETTINGS]) == 0
+    monkeypatch.chdir("project")
+    stages = [["configure"], ["checksum"], ["fetch", "my_sales"]]
+    assert [execute(["stage", *stage]) for stage in stages] == [0, 0, 0]
+    contents, hashes = table.read_bytes(), Path("build/checksums/my_sales.txt").read_text()
+
+    table.unlink()
+    assert [execute(["stage", *stage]) for stage in stages] == [0, 0, 0]
+    assert "uses the copy that was last fetched" in capsys.readouterr().err
+    assert Path("data/fetched/my_sales/table.csv").read_bytes() == contents
+    assert Path("build/checksums/my_sales.txt").read_text() == hashes
+
+    experiment = Path("conf/experiment/my_sales.yaml")
+    experiment.write_bytes(experiment.read_bytes().replace(b"sales.csv", b"other.csv"))
+    assert [execute(["stage", *stage]) for stage in stages[:2]] == [0, 1]
+
+
 def test_the_settings_are_kept_and_a_table_inside_the_project_gets_a_relative_path():
     settings = [*SETTINGS, "models=[svr_rbf,ols]", "model.svr_rbf.grid.C=[3]", "validation.folds=4"]
     assert execute(["init", ".", *settings]) == 0

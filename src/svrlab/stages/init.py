@@ -43,6 +43,11 @@ _EXAMPLE_NOTE = """\
 def init(folder: Path, arguments: Sequence[str], saved: Path | None) -> None:
     """Check the settings and the table first. A file that exists is never changed."""
     folder = folder.expanduser()
+    if folder.is_file() or re.match(r"[\w.]+=", str(folder)):
+        raise SvrlabError(
+            f"Name the project's folder first, not '{folder}', "
+            "as in `svrlab init study data.path=my.csv data.target=price`."
+        )
     overrides = parse(arguments)
     has_data = saved or any(item.path[0] in ("data", "experiment") for item in overrides)
     library = Library(folder / "conf")
@@ -73,7 +78,9 @@ def init(folder: Path, arguments: Sequence[str], saved: Path | None) -> None:
     _start_git(folder)
     print(
         f"Made a project in {folder}. Its experiment is conf/experiment/{name}.yaml. Next:\n"
-        f"  cd {shlex.quote(str(folder))}\n  dvc repro\n  mlflow ui"
+        f"  cd {shlex.quote(str(folder))}\n  dvc repro\n"
+        '  git add -A && git commit -m "First results"  # for `dvc metrics diff`\n'
+        "  mlflow ui  # then open the link that `dvc repro` printed"
     )
 
 
@@ -91,7 +98,10 @@ def _settings(experiment: Experiment, folder: Path, library: Library) -> dict[st
         if path.is_relative_to(folder.resolve()):
             path = path.relative_to(folder.resolve())
         else:
-            print(f"The project reads {path} where it is. To share the project, move it to data/.")
+            print(
+                f"The project reads {path} where it is, and retrains when it changes. "
+                "Clones get a copy through `dvc push` and `dvc pull`."
+            )
         settings["data"][key] = path.as_posix()
     return {key: value for key, value in settings.items() if value != {}}
 

@@ -1,5 +1,6 @@
 """A run's folder appears whole, and replaces only what an earlier run put there."""
 
+import hashlib
 import json
 import os
 import re
@@ -8,7 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from tempfile import gettempdir
 from uuid import uuid4
+
+from filelock import FileLock
 
 from svrlab.errors import SvrlabError
 
@@ -39,6 +43,12 @@ def check_folder(out: Path) -> None:
             f"out: {out / taken[0]} was not written by `svrlab run`, which will not replace it. "
             "Choose another folder with out=."
         )
+
+
+def lock(out: Path) -> FileLock:
+    """Held while a folder is written and logged, so that two runs into it take turns."""
+    key = hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:16]
+    return FileLock(Path(gettempdir(), f"svrlab-{key}.lock"))
 
 
 @contextmanager

@@ -24,11 +24,9 @@ def checksum() -> None:
 
 
 def fetch(name: str) -> None:
-    from svrlab.config.data import DataConfig
-    from svrlab.data.sources import fetch_source
+    from svrlab.stages.fetch import fetch
 
-    files = Files(name)
-    fetch_source(DataConfig.model_validate(read_yaml(files.source)), files.fetched)
+    fetch(Files(name))
 
 
 def train(name: str) -> None:
@@ -60,7 +58,7 @@ def evaluate(name: str) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(files.run / original, copy)
     print_columns(dataset.schema.notes, dataset.notices)
-    print_leaderboard(results.summary)
+    print_leaderboard(results.summary, dataset.notices)
 
 
 def report() -> None:

@@ -43,6 +43,10 @@ def _read_options(arguments: Sequence[str]) -> ReadOptions:
     from svrlab.config.overrides import parse
 
     allowed = [f"data.{name}" for name in ReadOptions.model_fields]
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        if not equals or key in ("out", "output"):
+            raise SvrlabError(f"predict reads one table. To write a file, use -o {value or key}.")
     overrides = parse(arguments)
     for override in overrides:
         if override.key not in allowed:

@@ -50,6 +50,11 @@ class Files:
         return Path("data/fetched", self.name)
 
     @property
+    def fetched_from(self) -> Path:
+        """`source`, as it was when the tables were fetched."""
+        return self.fetched / "source.yaml"
+
+    @property
     def run(self) -> Path:
         return REPORTS / self.name
 

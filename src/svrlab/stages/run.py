@@ -52,10 +52,11 @@ def run(
     repeat = f"svrlab run {shlex.quote(saved)}"
     if frame is not None:
         repeat = f"svrlab.run(frame, config={saved!r})"
-    with output.publishing(out) as draft:
-        save_training(training, draft)
-        write_run_folder(experiment, results, draft, repeat)
-    print_leaderboard(results.summary)
-    print(f"\nReport   {out / 'report.html'}\nModel    {out / 'model.skops'}", flush=True)
-    track({out: experiment.tracking}, tracker)
+    with output.lock(out):
+        with output.publishing(out) as draft:
+            save_training(training, draft)
+            write_run_folder(experiment, results, draft, repeat)
+        print_leaderboard(results.summary, dataset.notices)
+        print(f"\nReport   {out / 'report.html'}\nModel    {out / 'model.skops'}", flush=True)
+        track({out: experiment.tracking}, tracker)
     return FinishedRun(out, results.summary, training.shipped)

@@ -20,7 +20,6 @@ def track(folders: Mapping[Path, Tracking], tracker: Tracker) -> None:
     except OSError as error:
         print(f"Warning: nothing was logged to MLflow: {error}", file=sys.stderr)
         return
-    address = tracker.store.ui_address
     for name, reply in sorted(replies.items()):
         if reply.error:
             print(
@@ -28,9 +27,14 @@ def track(folders: Mapping[Path, Tracking], tracker: Tracker) -> None:
                 "The results are safe, and the next run from this folder will log them.",
                 file=sys.stderr,
             )
-        elif reply.added:
-            start = "" if tracker.store.configured_uri else " Start `mlflow ui` and open"
-            runs = "1 new run" if reply.added == 1 else f"{reply.added} new runs"
-            print(f"MLflow   {runs} from {name}.{start}\n         {address}/{reply.page}")
-    if not any(reply.added or reply.error for reply in replies.values()):
-        print("MLflow   up to date")
+    logged = {name: reply for name, reply in sorted(replies.items()) if not reply.error}
+    if not logged:
+        return
+    added = sum(reply.added for reply in logged.values())
+    news = {0: "up to date", 1: "1 new run"}.get(added, f"{added} new runs")
+    opening = "Open" if tracker.store.configured_uri else "With `mlflow ui` running here, open"
+    print(f"MLflow   {news}. {opening}")
+    width = max(map(len, logged))
+    for name, reply in logged.items():
+        label = f"{name:{width}}  " if len(logged) > 1 else ""
+        print(f"         {label}{tracker.store.ui_address}/{reply.page}")

@@ -68,21 +68,22 @@ class Store:
     def new_artifact_location(self) -> str | None:
         return None if self.configured_uri else (self.root / _ARTIFACTS / uuid4().hex).as_uri()
 
-    def holds(self, keys: Collection[str]) -> bool:
-        """Whether the project's own database has these runs, without the wait for MLflow."""
+    def experiment_with(self, keys: Collection[str]) -> str | None:
+        """Its id, if the project's own database has all these runs. MLflow is slow to load."""
         if self.configured_uri or not self.database.exists():
-            return False
+            return None
         query = """
-            SELECT tags.value FROM tags JOIN runs USING (run_uuid)
+            SELECT tags.value, experiment_id FROM tags JOIN runs USING (run_uuid)
             JOIN experiments USING (experiment_id)
             WHERE tags.key = ? AND status = 'FINISHED' AND experiments.lifecycle_stage = 'active'
         """
         try:
             self.follow_move()
             with closing(sqlite3.connect(self.database)) as database:
-                return {key for (key,) in database.execute(query, [KEY_TAG])}.issuperset(keys)
+                found = dict(database.execute(query, [KEY_TAG]))
         except sqlite3.Error:  # MLflow will say what is wrong
-            return False
+            return None
+        return str(found[min(keys)]) if found.keys() >= set(keys) else None
 
     def follow_move(self) -> None:
         """Point artifact addresses at this folder, if the project was moved or copied here."""

@@ -15,6 +15,7 @@ from typing import Self
 
 from svrlab.tracking.records import Reply, Request, read_records, read_summary
 from svrlab.tracking.store import Store
+from svrlab.tracking.view import leaderboard_page
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -70,20 +71,21 @@ class Tracker:
         for note in sorted(self._waiting.glob("*.json")):
             try:
                 request = Request.model_validate_json(note.read_bytes())
-                is_logged = self._is_logged(request)
+                logged = self._already_logged(request)
             except (FileNotFoundError, ValueError):  # taken by another run, deleted or damaged
                 note.unlink(missing_ok=True)
                 continue
-            reply = replies[request.folder] = Reply() if is_logged else self._log(request)
+            reply = replies[request.folder] = logged or self._log(request)
             if reply.error is None:
                 note.unlink(missing_ok=True)
             elif reply.error.startswith("API request"):
                 break  # the server is away, and each further try would wait as long
         return replies
 
-    def _is_logged(self, request: Request) -> bool:
+    def _already_logged(self, request: Request) -> Reply | None:
         records = read_records(request, read_summary(Path(request.folder)))
-        return not request.register_as and self.store.holds([record.key for record in records])
+        found = self.store.experiment_with([record.key for record in records])
+        return Reply(page=leaderboard_page(found)) if found and not request.register_as else None
 
     def _log(self, request: Request) -> Reply:
         self._send(request.model_dump_json().encode())
