@@ -62,6 +62,8 @@ def test_a_sweep_gives_each_job_a_folder_and_outlives_a_failed_job(capsys):
     first, second = sorted(Path("sweep").iterdir())
     assert first.name == "0-data.target=price_seed=1"
     assert metrics(first) != metrics(second)
+    assert execute(["predict", "sweep", "sales.csv"]) == 1
+    assert f"such as {first}." in capsys.readouterr().err
 
 
 def test_a_missed_pin_fails_the_run_but_keeps_its_folder(capsys):
@@ -86,6 +88,13 @@ def test_a_missed_pin_fails_the_run_but_keeps_its_folder(capsys):
         (["run", "nowhere/config.yaml"], "nowhere"),
         (["predict", "nowhere", "sales.csv", "-o", "out.csv"], "nowhere"),
         (["predict", "models:/name/1", "sales.csv", "-o", "out.csv"], "no mlflow.db here"),
+        (["run", "tips"], "write experiment=tips"),
+        (["run", "data.path", "=", "sales.csv"], "without spaces"),
+        (["run", *QUICK, "data.drop=area,town"], "data.drop=[area,town]"),
+        (["run", *QUICK, "seed=1,2"], "Give one, or sweep"),
+        (["run", *QUICK, "models=[]"], "models is empty."),
+        (["predict", "run", "sales.csv", "out=priced.csv"], "use -o priced.csv"),
+        (["init", "data.path=sales.csv", "data.target=price"], "folder first"),
         (["stage", "configure"], "no params.yaml"),
     ],
 )

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import re
+import shlex
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -77,7 +78,10 @@ def execute(arguments: Sequence[str]) -> int:
     options, rest = parser.parse_known_args(arguments)
     # argparse stops collecting overrides at the first flag among them.
     if rest and ("overrides" not in options or any(word.startswith("-") for word in rest)):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        parser.error(
+            f"unrecognized arguments: {' '.join(rest)}. "
+            "Settings have no dashes, as in data.path=my.csv"
+        )
     if rest:
         options.overrides += rest
     if "command" not in options:
@@ -116,14 +120,19 @@ def _take_saved_config(overrides: list[str]) -> Path | None:
     if not overrides or re.match(r"[+~]|[^/\\]+=", overrides[0]):
         return None
     saved = Path(overrides.pop(0))
-    if saved.is_dir():
+    if saved.suffix == ".yaml":
+        return saved
+    if (saved / "config.yaml").is_file():
         return saved / "config.yaml"
-    if saved.suffix != ".yaml":
-        raise SvrlabError(
-            f"'{saved}' is neither key=value nor a run's folder. "
-            f"For a table, write data.path={saved} data.target=COLUMN."
-        )
-    return saved
+    if saved.is_file():
+        hint = f"For a table, write {shlex.quote(f'data.path={saved}')} data.target=COLUMN."
+    elif saved.is_dir():
+        hint = "It has no config.yaml."
+    elif str(saved) in Library().files("experiment"):
+        hint = f"For the experiment, write experiment={saved}."
+    else:
+        hint = "Write settings without spaces, as in data.path=my.csv."
+    raise SvrlabError(f"'{saved}' is neither key=value nor a run's folder. {hint}")
 
 
 def _predict(options: argparse.Namespace) -> None:
@@ -200,10 +209,17 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("model", help="a run's folder, a model file or an MLflow model URI")
     predict.add_argument("table", type=Path, help="the rows to predict")
     predict.add_argument(
-        "overrides", nargs="*", metavar="KEY=VALUE", help="how to read it, as in data.sheet=May"
+        "overrides",
+        nargs="*",
+        default=[],
+        metavar="KEY=VALUE",
+        help="how to read it, as in data.sheet=May",
     )
     predict.add_argument(
-        "-o", "--output", type=Path, help="the file to write (default: CSV on standard output)"
+        "-o",
+        "--output",
+        type=Path,
+        help="a .csv, .tsv, .csv.gz, .parquet or .xlsx file (default: CSV on standard output)",
     )
     predict.add_argument(
         "--level", type=float, help="the intervals' coverage (default: the run's, usually 0.9)"
@@ -211,10 +227,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.set_defaults(command=_predict)
 
     init = commands.add_parser("init", help="make a DVC project for your own data")
-    init.add_argument("folder", type=Path)
+    init.add_argument("folder", type=Path, help="where to make it; no file is overwritten")
     init.add_argument(
         "overrides",
         nargs="*",
+        default=[],
         metavar="KEY=VALUE",
         help="its settings, or an earlier run's folder (default: an example table)",
     )

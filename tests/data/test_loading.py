@@ -118,7 +118,7 @@ def test_columns_that_differ_only_in_case_stay_apart(load):
     ("changes", "settings", "message"),
     [
         ({}, {"target": "town"}, "is the target, but holds text such as 'Tromsø'"),
-        ({}, {"target": None}, r"data\.target.* area, town"),
+        ({}, {"target": None}, r"data\.target.* 'area', 'town'"),
         ({"price": 7}, {}, "is 7 in every row"),
         ({"price": [1, 2, 3, 4, None, None]}, {}, "4 rows .* At least 5"),
         ({"price": [1, 2, 3, 4, 5, np.inf]}, {}, r"infinite.*\(row 6\)"),

@@ -47,7 +47,9 @@ def validate(tree: dict[str, Any]) -> Experiment:
         raise SvrlabError(reason if key in reason else f"{key}: {reason}")
     if first["type"] == "missing":
         raise SvrlabError(f"{key} is not set.")
-    reason = first["msg"].replace("Input should", "should")
+    if first["type"] == "too_short" and not first["input"]:
+        raise SvrlabError(f"{key} is empty.")
+    reason = first["msg"].replace("Input should", "should").partition(", unable to parse")[0]
     if first["type"] == "model_type":
         reason = (
             f"is a section; set its keys, such as {key}.{next(iter(type_at(path).model_fields))}"

@@ -103,9 +103,10 @@ def _by_grammar(key: str, text: str, sweep_over: Library | None) -> list[Any]:
     if not parsed.is_sweep_override():
         return [parsed.value()]
     if sweep_over is None:
+        is_single = type_at(split_key(key)) in (int, float, bool) or key in GROUPS
+        remedy = "Give one" if is_single else "Write a list in brackets, as in [1,10]"
         raise SvrlabError(
-            f"{key}={text} has several values. Write a list in brackets, as in [1,10], "
-            "or sweep with `svrlab run -m`."
+            f"{key}={text} has several values. {remedy}, or sweep with `svrlab run -m`."
         )
     if isinstance(pattern := parsed.value(), Glob):
         return pattern.filter(list(sweep_over.files(key)))

@@ -103,7 +103,7 @@ def _find_roles(table: Table, config: DataConfig) -> dict[str, int]:
     names = {key: name for key in ROLE_KEYS if (name := getattr(config, key)) is not None}
     if "target" not in names:
         if table.find("target") is None:
-            shown = ", ".join(table.names[:20]) + (", ..." if len(table.names) > 20 else "")
+            shown = ", ".join(map(quote, table.names[:20])) + ", ..." * (len(table.names) > 20)
             raise SvrlabError(
                 f"Name the column to predict in data.target. {table.source} has: {shown}."
             )

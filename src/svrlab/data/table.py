@@ -126,9 +126,12 @@ class Table:
         """The position of the column that the setting `key` names."""
         position = self.find(name)
         if position is None:
+            hint = suggest(name, self.names)
+            if key in ("drop", "features") and set(name.split(",")) <= set(self.names):
+                hint = f"Write a list in brackets: data.{key}=[{name}]."
             raise SvrlabError(
                 f"{self.source} has no column {quote(name)} (data.{key}). "
-                f"{suggest(name, self.names)} {self.encoding_doubt}".rstrip()
+                f"{hint} {self.encoding_doubt}".rstrip()
             )
         return position
 
