@@ -103,8 +103,8 @@ def test_nu_svr_closes_the_duality_gap_and_matches_libsvm(case):
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 def test_fitted_attributes_are_libsvms(ours, theirs, C, kernel):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(600, 4))
-    y = np.sin(X[:, 0]) + X[:, 1] + 0.3 * rng.normal(size=600)
+    X = rng.normal(size=(1200, 4))
+    y = np.sin(X[:, 0]) + X[:, 1] + 0.3 * rng.normal(size=1200)
     model, reference = (kind(kernel=kernel, C=C, tol=1e-9).fit(X, y) for kind in (ours, theirs))
     for name in ("support_", "support_vectors_", "n_support_", "shape_fit_", "fit_status_"):
         np.testing.assert_array_equal(getattr(model, name), getattr(reference, name), strict=True)

@@ -14,9 +14,9 @@ from svrlab.solver.resources import Resources
 
 ROOMY = Resources(2**26)
 rng = np.random.default_rng(0)
-X = rng.normal(size=(800, 4))
-y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.2 * rng.normal(size=800)
-ones = np.ones(800)
+X = rng.normal(size=(1100, 4))
+y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.2 * rng.normal(size=1100)
+ones = np.ones(1100)
 
 
 def rbf(form=DenseKernel, gamma=0.25):

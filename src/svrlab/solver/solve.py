@@ -9,10 +9,9 @@ from svrlab.solver import newton, smo
 from svrlab.solver.kernel_loops import Floats
 from svrlab.solver.kernels import KernelMatrix
 from svrlab.solver.problem import Iterate, Optimality, Problem, Progress, optimality
-from svrlab.solver.working_set import working_set
+from svrlab.solver.working_set import FEW_ROWS, working_set
 
 _REDUCTION = 0.05  # of the violation, before the working set is chosen again
-_FEW_ROWS = 256  # for which choosing again costs more than it saves
 _NEGLIGIBLE = 1e-8  # relative to the target's spread
 
 
@@ -70,7 +69,7 @@ def solve(
                 problem, islice(newton_steps, max_steps - steps), point, tol
             )
         else:
-            aim = max(0.9 * tol, _REDUCTION * state.violation if rows > _FEW_ROWS else 0)
+            aim = max(0.9 * tol, _REDUCTION * state.violation if rows > FEW_ROWS else 0)
             single = not newton_tried and scale.suits_float32(problem.C, aim)
             dtype = np.float32 if single and kernel.suits_float32 else np.float64
             point, taken = smo.improve(

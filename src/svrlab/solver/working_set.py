@@ -8,6 +8,7 @@ from svrlab.solver.problem import Optimality
 from svrlab.solver.simd import compiled, compiled_sum
 
 LARGEST = 8192  # a float32 block of 256 MB
+FEW_ROWS = 1024  # for which choosing among them costs more than it saves
 _FEWEST_VIOLATORS = 256
 
 
@@ -20,7 +21,7 @@ def working_set(state: Optimality, entry_cost: float, turn: int) -> Indices:
     rows = len(state.free)
     violators = max(_FEWEST_VIOLATORS, state.free_count // 4)
     # Steps on all rows are dearer, but their block is computed only once for the whole path.
-    if rows <= LARGEST and (state.free_count + violators) * (1 + 1.2 * entry_cost) >= rows:
+    if rows <= min(LARGEST, max(FEW_ROWS, (state.free_count + violators) * (1 + 1.2 * entry_cost))):
         return np.arange(rows)
     chosen = state.free.copy()
     if state.free_count + violators > LARGEST:
