@@ -9,9 +9,11 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from filelock import Timeout
 
 from svrlab import load_model
 from svrlab.cli import execute
+from svrlab.stages import output
 
 QUICK = ("data.path=sales.csv", "data.target=price", "models=[ols,mean]", "tracking.enabled=false")
 
@@ -64,6 +66,18 @@ def test_a_sweep_gives_each_job_a_folder_and_outlives_a_failed_job(capsys):
     assert metrics(first) != metrics(second)
     assert execute(["predict", "sweep", "sales.csv"]) == 1
     assert f"such as {first}." in capsys.readouterr().err
+
+
+def test_no_other_run_can_replace_a_folder_before_it_is_logged(monkeypatch):
+    def track(folders, _):
+        with pytest.raises(Timeout):
+            output.lock(Path("run").resolve()).acquire(blocking=False)
+        logged.extend(folders)
+
+    logged = []
+    monkeypatch.setattr("svrlab.stages.run.track", track)
+    assert execute(["run", *QUICK, "models=[mean]", "out=run"]) == 0
+    assert logged == [Path("run")]
 
 
 def test_a_missed_pin_fails_the_run_but_keeps_its_folder(capsys):

@@ -22,6 +22,8 @@ from playwright.sync_api import expect
 
 from svrlab import load_model
 from svrlab.cli import execute
+from svrlab.config.experiment import Tracking
+from svrlab.stages.track import track
 from svrlab.tracking.records import Request
 from svrlab.tracking.runs import log_folder
 from svrlab.tracking.store import Store
@@ -103,12 +105,22 @@ def test_each_model_variant_and_setting_has_a_run_that_matches_the_folder(projec
     assert all(
         len(best.data.tags[f"svrlab.{part}_hash"]) == 64 for part in ("data", "config", "code")
     )
+    assert best.data.params["table"].startswith("60 rows, ")
     assert best.data.params["C"] == str(expected["svr_rbf"]["params"]["C"])
     assert best.data.metrics["test_rmse"] == expected["svr_rbf"]["test"]["rmse"]
     assert best.data.metrics["n_support"] == expected["svr_rbf"]["n_support"]
     assert any(key.startswith("probes_area_50") for key in best.data.metrics)
     assert len(pd.read_csv(client.download_artifacts(best.info.run_id, "svr_rbf-search.csv"))) == 4
     assert runs["ols"].outputs.model_outputs
+
+
+def test_runs_that_are_logged_already_still_get_their_link(moved, capsys):
+    with Tracker(moved) as tracker:
+        track({Path("run"): Tracking()}, tracker)
+    printed = capsys.readouterr().out
+    assert "up to date" in printed
+    experiment = MlflowClient(Store(moved).uri).get_experiment_by_name("sales")
+    assert f"#/experiments/{experiment.experiment_id}/runs?" in printed
 
 
 def test_logging_again_adds_only_what_was_cut_short(moved):
@@ -223,7 +235,8 @@ def test_the_ui_opens_on_the_runs_sorts_compares_and_shows_figures(project, serv
     runs = runs_of(MlflowClient(server))
     counts = {name: run.data.metrics.get("n_support", -1) for name, run in runs.items()}
     printed = (project / "printed.txt").read_text(encoding="utf-8")
-    link = server + re.search(r"from run\..*\s+http://127.0.0.1:5000(\S+)", printed)[1]
+    sales = MlflowClient(server).get_experiment_by_name("sales").experiment_id
+    link = server + re.search(rf"http://127.0.0.1:5000(/#/experiments/{sales}/\S+)", printed)[1]
 
     page.goto(link)
     page.get_by_role("button", name="Close", exact=True).last.click()  # MLflow's assistant

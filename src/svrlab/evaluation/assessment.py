@@ -160,10 +160,10 @@ def _names(fit: Fit, dataset: Dataset) -> list[str]:
 def _probe(fit: Fit, dataset: Dataset, probes: ProbePoints) -> list[Probe]:
     if not probes.labels:
         return []
-    beyond = out_of_range(probes.X, feature_ranges(dataset.X[fit.split.train])).any(axis=1)
+    beyond = out_of_range(probes.X, feature_ranges(dataset.X[fit.split.train]))
     return [
-        Probe(label=label, prediction=float(prediction), out_of_range=bool(flag))
-        for label, prediction, flag in zip(
+        Probe(label=label, prediction=float(prediction), out_of_range=bool(cells.any()))
+        for label, prediction, cells in zip(
             probes.labels, fit.model.predict(probes.X), beyond, strict=True
         )
     ]

@@ -86,7 +86,7 @@ def read_records(request: Request, summary: Summary) -> list[Record]:
                 name=f"{model.name} ({', '.join(model.labels)})" if model.labels else model.name,
                 params={
                     _safe_key(name): str(value)[:_LONGEST_VALUE]
-                    for name, value in _params(model, config).items()
+                    for name, value in _params(model, config, summary).items()
                 },
                 metrics={_safe_key(name): value for name, value in flat_metrics(model).items()},
                 tags=shared | _tags(model, summary) | {KEY_TAG: key},
@@ -99,7 +99,7 @@ def read_records(request: Request, summary: Summary) -> list[Record]:
     return records
 
 
-def _params(model: ModelSummary, config: dict[str, Any]) -> dict[str, Any]:
+def _params(model: ModelSummary, config: dict[str, Any], summary: Summary) -> dict[str, Any]:
     rules = config
     if model.setting:
         rules = config["studies"][model.setting.study]
@@ -112,7 +112,9 @@ def _params(model: ModelSummary, config: dict[str, Any]) -> dict[str, Any]:
         "validation": rules["validation"],
     }
     common = {"estimator": model.estimator, "seed": config["seed"], "solver": config["solver"]}
-    return dict(_flatten(settings)) | common | rounded(model.params)
+    # What tells two versions of a table apart among the runs.
+    version = {"table": f"{summary.n_rows} rows, {summary.data_hash[:7]}"}
+    return dict(_flatten(settings)) | common | version | rounded(model.params)
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

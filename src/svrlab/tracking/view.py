@@ -18,7 +18,7 @@ def experiment_tags(summary: Summary) -> dict[str, str]:
     params = list(dict.fromkeys(name for model in models for name in model.searched))[:_SEARCHED]
     columns = [
         *(f"metrics.`{name}`" for name in dict.fromkeys(metrics)),
-        *(f"params.`{name}`" for name in (*params, "seed")),
+        *(f"params.`{name}`" for name in (*params, "seed", "table")),
     ]
     view = {
         "name": "Leaderboard",
