@@ -20,6 +20,7 @@ Fold = tuple[NDArray[np.int64], NDArray[np.int64]]
 OK = "ok"
 OUT_OF_TIME = "out of time"
 _WORTHWHILE_GAIN = 0.002  # of the loss; a step that gains less ends the walk
+_SETTLED_GAIN = 0.005  # if four times the rows gain less, still more only confirm the winner
 _FIRST_SUBSAMPLE = 3_000
 _SUBSAMPLE_GROWTH = 4
 _MOST_ROWS_TO_WALK = 50_000  # larger folds only confirm the winner of the subsamples
@@ -86,7 +87,7 @@ def tune(
     last: _Walk | None = None
     for size in [*sizes, n_rows]:
         walk = _Walk(replace(problem, folds=thinned(problem.folds, size, seed)), size)
-        walk.run(execution, last.best if last else None)
+        walk.run(execution, last)
         if last and not walk.found and execution.is_overdue():
             earlier += walk.trials.values()
             break
@@ -117,6 +118,7 @@ class _Walk:
         self.keys = parameter_keys(problem.model)
         self.trials: dict[Position, Trial] = {}
         self.held_out: dict[Position, Array] = {}
+        self.settled = False  # more rows no longer move the winner
 
     @property
     def found(self) -> bool:
@@ -126,22 +128,26 @@ class _Walk:
     def best(self) -> Position:
         return list(self.trials)[first_best([trial.loss for trial in self.trials.values()])]
 
-    def run(self, execution: Execution, start: Position | None) -> None:
+    def run(self, execution: Execution, smaller: "_Walk | None") -> None:
+        """From the first grid, or from the winner on a smaller subsample."""
         grid = self.problem.grid
-        if start is None and execution.deadline is not None:
+        if smaller is None and execution.deadline is not None:
             # However short the budget, there is one cell to return.
             with self._validator(replace(execution, deadline=None)) as validator:
                 self._try(validator, [grid.first()[len(grid.first()) // 2]])
         with self._validator(execution) as validator:
-            if start is None:
+            if smaller is None:
                 self._try(validator, grid.first())
                 if grid.is_automatic and self.found:
                     self._climb(validator, self.best, fine=False)
                     self._climb(validator, self.best, fine=True)
-            elif self.n_rows > _MOST_ROWS_TO_WALK:
-                self._try(validator, [start])
+            elif smaller.settled or self.n_rows > _MOST_ROWS_TO_WALK:
+                self._try(validator, [smaller.best])
+                self.settled = True
             else:
-                self._climb(validator, start, fine=True)
+                self._climb(validator, smaller.best, fine=True)
+                inherited, found = self.trials[smaller.best].loss, self.trials[self.best].loss
+                self.settled = found > inherited * (1 - _SETTLED_GAIN)
 
     def simplest(self) -> Position:
         """The one-standard-error rule."""
