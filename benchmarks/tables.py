@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from sklearn.datasets import make_friedman1
 
 # The solver was developed on these. Figures on all other tables are reported apart.
-TUNED_ON = frozenset({"concrete", "abalone", "kin8nm", "power_plant", "diamonds", "energy"})
+TUNED_ON = frozenset(
+    {"concrete", "abalone", "kin8nm", "power_plant", "diamonds", "energy", "cpu_act"}
+)
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,8 @@ class DenseKernel(KernelMatrix):
     @cached_property
     def _cache(self) -> RowCache:
         rows, features = self._sources.shape
-        memory_bytes, patience = self._cache_bytes(rows), 1
+        # Fresh memory is slower to touch than a row is to compute, so a row must earn its place.
+        memory_bytes, patience = self._cache_bytes(rows), 3
         if features < _FEATURES_WORTH_STORING:
             # Computing such a row is as quick as fetching it from main memory.
             memory_bytes, patience = min(memory_bytes, _PROCESSOR_CACHE_BYTES), 2
