@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sysconfig
@@ -27,6 +28,8 @@ _QUIET_BROWSER = [
 @pytest.fixture(scope="session", autouse=True)
 def _environment(tmp_path_factory):
     """This environment's programs, and none of the developer's stores or Git settings."""
+    # A shell's background job ignores Ctrl-C, and the tests that send one would never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     home = tmp_path_factory.mktemp("settings")
     (home / "gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
     with pytest.MonkeyPatch.context() as patch:

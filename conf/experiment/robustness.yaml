@@ -5,6 +5,7 @@ defaults:
 description: >-
   A noisy sine with a growing share of outliers. SVR's and Huber's losses grow in a straight line,
   so an outlier pulls on them no harder than any other miss; squared loss lets it take over.
+  The verdict is for the clean rows, and the robustness figure for the spoilt ones.
 models: [svr_rbf, huber, kernel_ridge, polynomial]
 model:
   # Huber regression is linear, so it needs powers of x to follow a curve.
