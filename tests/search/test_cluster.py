@@ -1,6 +1,7 @@
 import logging
 import socket
 import time
+from importlib import import_module
 
 import dask
 import numpy as np
@@ -44,6 +45,9 @@ def client(local_results):  # asked for first, so that the workers find the solv
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        # Otherwise one worker can finish every path while the other is still importing.
+        client.run(lambda: import_module("svrlab.search.cluster").code_digest())
+        client.run(lambda: SVR().fit(X, y).converged_)
         yield client
 
 
