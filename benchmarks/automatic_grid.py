@@ -38,25 +38,31 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="use this folder's CSV files")
     parser.add_argument("--tables", nargs="+")
     parser.add_argument("--rows", type=int, default=3000)
-    parser.add_argument("--seeds", type=int, default=3, help="splits to average over")
+    # One split's gap has an SD of up to 5%, so it takes twenty to tell 3% from luck.
+    parser.add_argument("--seeds", type=int, default=20, help="splits to average over")
+    parser.add_argument("--save", type=Path, help="a CSV file for each split's figures")
     options = parser.parse_args()
     folder = options.folder
     names = sorted(file.stem for file in folder.glob("*.csv")) if folder else table_names()
 
-    print("| Table | Cells | Automatic | Dense | Gap | Range | Untuned SVR | Polynomial |")
+    print("| Table | Cells | Automatic | Dense | Gap | Single splits | Untuned SVR | Polynomial |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    gaps = []
+    gaps, measured = [], {}
     for name in options.tables or names:
         frame = load_frame(name, folder, options.rows)
         splits = pd.DataFrame(compare(frame, seed) for seed in range(options.seeds))
         mean, by_split = splits.mean(), splits["automatic"] / splits["dense"] - 1
         gaps.append(mean["automatic"] / mean["dense"] - 1)
+        error = (splits["automatic"] - splits["dense"]).sem() / mean["dense"]
         print(
             f"| {name} | {mean['cells']:.0f} | {mean['automatic']:.5g} | {mean['dense']:.5g} "
-            f"| {gaps[-1]:+.1%} | {by_split.min():+.1%} to {by_split.max():+.1%} "
+            f"| {gaps[-1]:+.1%} ± {error:.1%} | {by_split.min():+.1%} to {by_split.max():+.1%} "
             f"| {mean['untuned']:.5g} | {mean['polynomial']:.5g} |",
             flush=True,
         )
+        measured[name] = splits
+        if options.save:
+            pd.concat(measured, names=["table", "seed"]).to_csv(options.save)
     print(f"\nMean gap {np.mean(gaps):+.2%}, largest {max(gaps):+.2%}.")
 
 
