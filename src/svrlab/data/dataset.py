@@ -1,10 +1,12 @@
 """A table, read and typed: what every later step works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from svrlab.data.copies import first_copies
 from svrlab.data.schema import Schema
 
 
@@ -24,3 +26,8 @@ class Dataset:
     truth: NDArray[np.float64] | None = None
     is_test: NDArray[np.bool_] | None = None  # the rows of `data.test_path`, which come last
     notices: tuple[str, ...] = ()  # rows left out, and whatever else the user should know
+
+    @cached_property
+    def first_copies(self) -> NDArray[np.int64]:
+        """For each row, the row that it repeats, or itself."""
+        return first_copies(self.X, self.y)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, ShuffleSplit
 
@@ -43,7 +42,7 @@ class Splitter:
             self.rows = self.rows[dataset.weight > 0]
         self.original = np.arange(len(dataset.y))
         if validation.keep_copies_together:
-            self.original = _first_copies(dataset)
+            self.original = dataset.first_copies
 
     @property
     def n_copies(self) -> int:
@@ -204,31 +203,3 @@ class Splitter:
             )
             raise SvrlabError(f"A split in time leaves fewer than two rows to train on. {remedy}")
         return kept
-
-
-def _first_copies(dataset: Dataset) -> Rows:
-    """For each row, the first row with the same features and target, unless that is chance.
-
-    New rows will repeat chance copies too. Kept together, they would take all the rows of one
-    outcome away from training, and teach a model the opposite of what it is validated on.
-    """
-
-    def firsts(table: NDArray[np.float64]) -> Rows:
-        # Adding zero turns -0.0 into 0.0, so that equal numbers have equal hashes.
-        plain = pd.DataFrame(np.nan_to_num(table, nan=np.inf) + 0.0)
-        codes, _ = pd.factorize(pd.util.hash_pandas_object(plain, index=False))
-        return np.unique(codes, return_index=True)[1][codes]
-
-    n_rows = len(dataset.y)
-    n_settings = len(np.unique(firsts(dataset.X)))
-    original = firsts(np.column_stack([dataset.X, dataset.y]))
-    counts = np.bincount(original)
-    n_distinct = np.count_nonzero(counts)
-    few_settings = n_settings < _FOLDS or (n_settings < TINY and n_settings < n_rows / 3)
-    few_targets = len(np.unique(dataset.y)) < n_distinct / 2
-    # Chance also repeats features with another target, which pasting never does.
-    often_differ = n_distinct / n_settings - 1 > (1 - n_distinct / n_rows) / 2
-    if few_settings or (few_targets and often_differ):
-        return np.arange(n_rows)
-    is_common = counts[original] > max(10, n_rows / 20)  # such as a row of zeros
-    return np.where(is_common, np.arange(n_rows), original)
