@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from svrlab.config.experiment import Solver
 from svrlab.config.model import Preprocess
 from svrlab.errors import SvrlabError, suggest
+from svrlab.models.approximate import ApproximateSVR
 from svrlab.models.polynomial import PolynomialRegressor
+from svrlab.models.svr import SVR, NuSVR
 from svrlab.models.table_model import INNER, TableModel
 
 EXACT_SVRS = frozenset({"SVR", "NuSVR"})
@@ -41,9 +43,9 @@ def _gaussian_process() -> Any:
 
 # scikit-learn's regressors are found by their class names, after these.
 ESTIMATORS: dict[str, Callable[[], Any]] = {
-    "SVR": lambda: import_module("svrlab.models.svr").SVR(),
-    "NuSVR": lambda: import_module("svrlab.models.svr").NuSVR(),
-    "ApproximateSVR": lambda: import_module("svrlab.models.approximate").ApproximateSVR(),
+    "SVR": SVR,
+    "NuSVR": NuSVR,
+    "ApproximateSVR": ApproximateSVR,
     "PolynomialRegressor": PolynomialRegressor,
     "GaussianProcessRegressor": _gaussian_process,
 }
