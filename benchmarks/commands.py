@@ -28,12 +28,12 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from benchmarks.grids import warm_up
 from benchmarks.markdown import duration, print_head, print_machine, print_row, ratio
 from benchmarks.measure import Runner
 from benchmarks.peers import LIBSVM
 from benchmarks.shell import timed
 from benchmarks.tables import load_frame
+from benchmarks.timed_searches import warm_up
 
 Cell = dict[str, Any]
 

@@ -23,11 +23,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import scale
 
-from benchmarks.grids import GRIDS, Grid, run_floor, run_search, warm_up
 from benchmarks.markdown import duration, megabytes, print_head, print_machine, print_row, ratio
 from benchmarks.measure import Measurement, Runner
 from benchmarks.peers import INTELEX, LIBSVM, OURS, Tool
 from benchmarks.tables import TUNED_ON, Table, friedman, load_sized
+from benchmarks.timed_searches import GRIDS, Grid, run_floor, run_search, warm_up
 
 TOOLS: tuple[Tool, ...] = (OURS, LIBSVM, INTELEX)
 NAMES = [tool.name for tool in TOOLS]

@@ -7,10 +7,10 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.grids import GRIDS, run_search
 from benchmarks.measure import Runner
 from benchmarks.peers import LIBSVM, OURS
 from benchmarks.tables import friedman, load_frame, load_table
+from benchmarks.timed_searches import GRIDS, run_search
 
 
 @pytest.mark.parametrize("grid", ["rbf", "nu", "polynomial"])
