@@ -8,6 +8,7 @@ from sklearn.datasets import make_friedman1
 
 from benchmarks.analysis import analyse
 from benchmarks.tables import load_frame
+from svrlab.evaluation.intervals import Calibration
 
 _NEW_ROWS = 2000
 
@@ -34,24 +35,40 @@ TABLES = {
 }
 
 
-def coverage(table: str, rows: int, seed: int, *overrides: str) -> float:
+def coverage(table: str, rows: int, seed: int, *overrides: str) -> dict[str, float]:
+    """The share of all new rows, and of the fifth of the predictions that is covered least."""
     frame = TABLES[table](rows + _NEW_ROWS, seed)
     known, new = frame.iloc[:rows], frame.iloc[rows:]
-    predicted = analyse(known, *overrides).training.shipped.predict_table(new)
-    return float(new.iloc[:, -1].between(predicted["lower"], predicted["upper"]).mean())
+    run = analyse(known, *overrides)
+    predicted, actual = run.training.shipped.predict_table(new), new.iloc[:, -1]
+    inside = actual.between(predicted["lower"], predicted["upper"])
+
+    validated = run.results.rows[run.summary.best].dropna(subset="out_of_fold")
+    errors = (validated["actual"] - validated["out_of_fold"]).abs().to_numpy()
+    margins = Calibration.of_one_width(errors).margins(predicted["prediction"].to_numpy(), 0.9)
+    inside_one_width = (actual - predicted["prediction"]).abs() <= margins
+    fifth = pd.qcut(predicted["prediction"].rank(method="first"), 5, labels=False)
+    return {
+        "all": inside.mean(),
+        "worst fifth": inside.groupby(fifth).mean().min(),
+        "worst fifth at one width": inside_one_width.groupby(fifth).mean().min(),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=30)
     seeds = range(parser.parse_args().seeds)
-    print("| Table | Rows | Mean coverage | Lowest | Highest |\n|---|--:|--:|--:|--:|")
+    print("| Table | Rows | Mean coverage | Lowest | Highest | Worst fifth | With one width |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for table in TABLES:
         for rows in (300, 1000):
-            shares = [coverage(table, rows, seed) for seed in seeds]
+            shares = pd.DataFrame(coverage(table, rows, seed) for seed in seeds)
+            mean, overall = shares.mean(), shares["all"]
             print(
-                f"| {table} | {rows:,} | {np.mean(shares):.1%} | {min(shares):.1%} "
-                f"| {max(shares):.1%} |",
+                f"| {table} | {rows:,} | {mean['all']:.1%} | {overall.min():.1%} "
+                f"| {overall.max():.1%} | {mean['worst fifth']:.0%} "
+                f"| {mean['worst fifth at one width']:.0%} |",
                 flush=True,
             )
 

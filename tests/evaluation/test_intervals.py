@@ -1,24 +1,94 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.analysis import analyse
 from benchmarks.coverage import coverage
-from svrlab.evaluation.intervals import half_width, rows_needed
+from svrlab import load_model
+from svrlab.evaluation.intervals import Calibration, calibrate, rows_needed
+from svrlab.prediction.model_file import save_model
+
+
+def funnel(n, seed):
+    """Noise in proportion to the target, as with prices."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 20, n)
+    return pd.DataFrame({"x": x, "y": 100 * x * (1 + rng.normal(0, 0.1, n))})
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.integers(0, 300), st.sampled_from([0.5, 0.8, 0.9, 0.99]))
 def test_the_width_is_the_least_that_covers_a_new_row_at_the_level(n, level):
-    rank = half_width(np.arange(1.0, n + 1), level)
-    assert (rank is None) == (n < rows_needed(level))
-    if rank is not None:
+    calibration = Calibration.of_one_width(np.arange(1.0, n + 1))
+    (rank,) = calibration.margins(np.array([7.0]), level)
+    assert calibration.supports(level) == (n >= rows_needed(level)) == np.isfinite(rank)
+    if calibration.supports(level):
         assert (rank - 1) / (n + 1) < level <= rank / (n + 1) + 1e-12
 
 
+@settings(derandomize=True, deadline=None)
+@given(
+    st.integers(0, 10**6),
+    st.integers(9, 600),
+    st.integers(1, 12),
+    st.sampled_from([0.0, 0.5, 0.95, 1.0]),
+    st.sampled_from([1, 3, 1000]),
+)
+def test_margins_are_finite_nested_and_in_the_targets_unit(seed, n, n_folds, exact, n_values):
+    rng = np.random.default_rng(seed)
+    predicted = rng.integers(n_values, size=n).astype(float)
+    errors = rng.exponential(1 + predicted) * (predicted >= exact * n_values)
+    fold, new = rng.integers(n_folds, size=n), np.linspace(-n_values, 2 * n_values, 50)
+    calibration = calibrate(predicted, errors, fold)
+    narrow, wide = calibration.margins(new, 0.5), calibration.margins(new, 0.9)
+    assert np.all((narrow >= 0) & (narrow <= wide) & np.isfinite(wide))
+    rescaled = calibrate(1024 * predicted, 1024 * errors, fold).margins(1024 * new, 0.9)
+    np.testing.assert_allclose(rescaled, 1024 * wide)
+
+
 def test_the_shipped_model_covers_new_rows_at_its_level():
-    shares = [coverage("Friedman 1", 300, seed, "models=[svr_rbf]") for seed in range(12)]
+    shares = [coverage("Friedman 1", 300, seed, "models=[svr_rbf]")["all"] for seed in range(12)]
+    assert 0.88 <= np.mean(shares) <= 0.93
+
+
+def test_small_and_large_predictions_are_covered_alike():
+    new, shares = funnel(4000, seed=99), []
+    for seed in range(10):
+        table = analyse(funnel(500, seed), "models=[ols]").training.shipped.predict_table(new)
+        inside = new["y"].between(table["lower"], table["upper"])
+        shares.append(inside.groupby(pd.qcut(new["x"], 4)).mean())
+    assert pd.DataFrame(shares).mean().between(0.87, 0.93).all()
+
+
+def test_the_report_and_the_stored_model_have_the_same_varying_intervals(tmp_path):
+    frame = funnel(500, seed=0)
+    run = analyse(frame, "models=[ols]")
+    save_model(run.training.predictors["ols"], tmp_path / "ols.skops")
+    table = load_model(tmp_path / "ols.skops").predict_table(frame)
+    rows, curve = run.results.rows["ols"], run.results.curves["ols"]
+    np.testing.assert_allclose(table[["lower", "upper"]], rows[["lower", "upper"]])
+    assert (curve["upper"] - curve["lower"]).max() == pytest.approx(run["ols"].intervals.widest)
+    assert run["ols"].intervals.widest > 5 * run["ols"].intervals.narrowest
+    assert "depending on the prediction" in run.summary.verdict.text
+
+
+def test_even_noise_keeps_one_width():
+    frame = funnel(500, seed=0)
+    frame["y"] = frame["x"] + np.random.default_rng(1).normal(size=500)
+    run = analyse(frame, "models=[ols]", "interval_level=0.995")
+    assert not run["ols"].intervals.varies
+    assert run.summary.verdict.text.endswith("about 99.5% of the time.")
+
+
+def test_groups_that_err_together_are_covered_as_new_groups():
+    rng, shares = np.random.default_rng(0), []
+    group = np.repeat(np.arange(60), 10)
+    for _ in range(200):
+        predicted, errors = rng.normal(size=60)[group], np.abs(rng.normal(size=60))[group]
+        margins = calibrate(predicted, errors, group % 5).margins(rng.normal(size=500), 0.9)
+        shares.append(np.mean(np.abs(rng.normal(size=500)) <= margins))
     assert 0.88 <= np.mean(shares) <= 0.93
 
 

@@ -4,7 +4,7 @@ from sklearn.linear_model import LinearRegression
 
 from svrlab.config.data import DataConfig
 from svrlab.data.loading import load_dataset
-from svrlab.evaluation.intervals import feature_ranges
+from svrlab.evaluation.intervals import Calibration, feature_ranges
 from svrlab.models.table_model import TableModel
 from svrlab.prediction.predictor import Predictor
 
@@ -21,7 +21,7 @@ def fit():
             name="model",
             schema=dataset.schema,
             model=model.fit(dataset.X, dataset.y),
-            residuals=np.arange(1.0, 100),
+            calibration=Calibration.of_one_width(np.arange(1.0, 100)),
             ranges=feature_ranges(dataset.X),
         )
 

@@ -9,6 +9,7 @@ import pytest
 from svrlab.config.data import ReadOptions
 from svrlab.data import layout
 from svrlab.errors import SvrlabError
+from svrlab.evaluation.intervals import Calibration
 from svrlab.evaluation.metrics import score
 from svrlab.prediction.batch import predict_file
 
@@ -189,7 +190,9 @@ def test_an_output_that_cannot_be_written_is_refused(predictor, sales, table, na
 
 def test_without_a_file_only_the_table_goes_to_standard_output(predictor, table, capsys):
     table.write_text("area,rooms,town\n")
-    bare = replace(predictor, labels=("approximate",), residuals=np.empty(0))
+    bare = replace(
+        predictor, labels=("approximate",), calibration=Calibration.of_one_width(np.empty(0))
+    )
     notices = " ".join(predict_file(bare, table, None).notices)
     assert capsys.readouterr().out == "area,rooms,town,prediction,lower,upper,out_of_range\n"
     assert all(words in notices for words in ("approximate", "are blank", "no rows"))

@@ -77,7 +77,9 @@ def _model(name, damping, scale, *, grid, is_svr, n_train, **fields):
         "test": scores,
         "estimate": Estimate(value=rmse, low=0.85 * rmse, high=1.2 * rmse),
         "tube": tube if is_svr else None,
-        "intervals": Intervals(level=0.9, width=3.3 * rmse, test_coverage=0.91),
+        "intervals": Intervals(
+            level=0.9, width=3.3 * rmse, narrowest=2 * rmse, widest=5 * rmse, test_coverage=0.91
+        ),
         "probes": [
             Probe(label=f"{x:g}", prediction=_predict(x, damping, scale), out_of_range=x > 10)
             for x in PROBES

@@ -8,7 +8,8 @@ import pandas as pd
 
 from svrlab.config.model import Preprocess
 from svrlab.data.dataset import Dataset
-from svrlab.evaluation.intervals import feature_ranges, half_width, out_of_range
+from svrlab.data.splits import Rows
+from svrlab.evaluation.intervals import Calibration, calibrate, feature_ranges, out_of_range
 from svrlab.evaluation.metrics import as_scores, score
 from svrlab.evaluation.probes import ProbePoints
 from svrlab.evaluation.summary import Intervals, ModelSummary, Probe, Scores, Setting, Tube
@@ -25,22 +26,22 @@ class Assessment:
     summary: ModelSummary
     rows: pd.DataFrame  # as in `Results.rows`, indexed like the dataset
     epsilon: float | None  # the tube's half-width on the regressor's scale
+    calibration: Calibration
 
 
-def out_of_fold(fit: Fit, n_rows: int) -> Array:
-    """Each row's first held-out prediction; NaN where it has no honest one."""
-    predictions = np.full(n_rows, np.nan)
-    if fit.split.label is None:
-        held = np.concatenate([rows for _, rows in fit.split.folds])
-        rows, first = np.unique(held, return_index=True)
-        predictions[rows] = fit.search.held_out[first]
-    return predictions
+def out_of_fold(fit: Fit) -> tuple[Rows, Array, Rows]:
+    """The rows that have an honest held-out prediction, the first of each, and its fold."""
+    if fit.split.label:
+        return np.empty(0, int), np.empty(0), np.empty(0, int)
+    held = [rows for _, rows in fit.split.folds]
+    rows, first = np.unique(np.concatenate(held), return_index=True)
+    fold = np.repeat(np.arange(len(held)), list(map(len, held)))
+    return rows, fit.search.held_out[first], fold[first]
 
 
-def calibration_residuals(fit: Fit, dataset: Dataset) -> Array:
-    """The sorted absolute out-of-fold errors, from which intervals take their width."""
-    errors = np.abs(dataset.y - out_of_fold(fit, len(dataset.y)))
-    return np.sort(errors[~np.isnan(errors)])
+def calibration_of(fit: Fit, dataset: Dataset) -> Calibration:
+    rows, predicted, fold = out_of_fold(fit)
+    return calibrate(predicted, np.abs(dataset.y[rows] - predicted), fold)
 
 
 def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Assessment:
@@ -56,20 +57,27 @@ def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Ass
             "actual": dataset.y,
             "prediction": predicted,
             "residual": dataset.y - predicted,
-            "out_of_fold": out_of_fold(fit, len(dataset.y)),
         }
     )
+    validated, held_out, _ = out_of_fold(fit)
+    rows["out_of_fold"] = pd.Series(held_out, index=validated)
 
     def scores(of: Any) -> Scores:
         return score(dataset.y[of], predicted[of], weights(dataset, of), recipe.tolerance)
 
-    intervals = None
-    reach = half_width(calibration_residuals(fit, dataset), level)
-    if reach is not None:
-        rows["lower"], rows["upper"] = predicted - reach, predicted + reach
-        covered = np.abs(dataset.y - predicted)[split.test] <= reach
-        coverage = float(covered.mean()) if len(covered) else None
-        intervals = Intervals(level=level, width=2 * reach, test_coverage=coverage)
+    intervals, calibration = None, calibration_of(fit, dataset)
+    if calibration.supports(level):
+        margins = calibration.margins(predicted, level)
+        rows["lower"], rows["upper"] = predicted - margins, predicted + margins
+        covered = (np.abs(dataset.y - predicted) <= margins)[split.test]
+        widths = 2 * margins[split.train]
+        intervals = Intervals(
+            level=level,
+            width=float(widths.mean()),
+            narrowest=float(widths.min()),
+            widest=float(widths.max()),
+            test_coverage=float(covered.mean()) if len(covered) else None,
+        )
 
     tube, epsilon = None, None
     if fit.estimator in WITH_TUBE:
@@ -101,7 +109,7 @@ def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Ass
         if recipe.study
         else None,
     )
-    return Assessment(summary, rows[part != ""], epsilon)
+    return Assessment(summary, rows[part != ""], epsilon, calibration)
 
 
 def _measure_tube(

@@ -78,7 +78,7 @@ def diagnose_run(
         )
     if best.intervals is None and best.cv is not None:
         yield (
-            f"Too few rows for {level:.0%} prediction intervals, which need "
+            f"Too few rows for {100 * level:g}% prediction intervals, which need "
             f"{rows_needed(level)} out-of-fold errors. Add rows, or lower interval_level."
         )
     if best.intervals and dataset.time is not None:

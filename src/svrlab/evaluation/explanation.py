@@ -40,8 +40,8 @@ def curve(fit: Fit, assessment: Assessment, dataset: Dataset, probes: ProbePoint
     predicted = fit.model.target_.inverse_transform(scaled)
     frame = pd.DataFrame({"x": x, "prediction": predicted, "in_range": (low <= x) & (x <= high)})
     if intervals := assessment.summary.intervals:
-        frame["lower"] = predicted - intervals.width / 2
-        frame["upper"] = predicted + intervals.width / 2
+        margins = assessment.calibration.margins(predicted, intervals.level)
+        frame["lower"], frame["upper"] = predicted - margins, predicted + margins
     if assessment.epsilon is not None:
         frame["tube_lower"], frame["tube_upper"] = tube_bounds(
             fit.model, assessment.epsilon, scaled

@@ -1,5 +1,6 @@
 """Conformal prediction intervals, and the rows to which they may not apply."""
 
+from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
@@ -7,11 +8,70 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
+_ROWS_PER_BAND = 40
+_MOST_BANDS = 10
+_MOST_PARTS = 5
+_JUDGED_AT = 0.9  # one level decides, so that a model's intervals at all levels are nested
+_WORTHWHILE_GAIN = 0.02  # of the interval score; a single width is easier to read
+_LEAST_SCALE = 0.01  # of the mean error: a band without errors must not divide by zero
 
-def half_width(residuals: Array, level: float) -> float | None:
-    """The conformal quantile of sorted absolute residuals; None if they are too few for it."""
-    rank = ceil((len(residuals) + 1) * level - 1e-9)
-    return float(residuals[rank - 1]) if rank <= len(residuals) else None
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Out-of-fold errors, in units of the error that is usual at their prediction."""
+
+    scores: Array  # sorted
+    knots: Array  # increasing predictions in the first row, their usual errors in the second
+
+    @classmethod
+    def of_one_width(cls, errors: Array) -> "Calibration":
+        return cls(np.sort(errors), np.array([[0.0], [1.0]]))
+
+    def supports(self, level: float) -> bool:
+        return not np.isnan(_conformal_quantile(self.scores, level))
+
+    def margins(self, predicted: Array, level: float) -> Array:
+        """Half of each interval's width; NaN if there are too few errors for the level."""
+        return _conformal_quantile(self.scores, level) * np.interp(predicted, *self.knots)
+
+
+def calibrate(predicted: Array, errors: Array, fold: NDArray[np.int64]) -> Calibration:
+    """Widths that follow the prediction, where that gives better intervals than one width.
+
+    Each error is measured against the other folds' usual errors. Against its own fold's, it would
+    look smaller than a new row's, most of all where the rows of a group err together.
+    """
+    one_width = Calibration.of_one_width(errors)
+    n_bands = min(_MOST_BANDS, len(errors) // _ROWS_PER_BAND)
+    parts = [fold % _MOST_PARTS == k for k in np.unique(fold % _MOST_PARTS)]
+    if n_bands < 2 or not all((~part).sum() >= n_bands and errors[~part].any() for part in parts):
+        return one_width
+
+    usual = np.empty(len(errors))
+    for part in parts:
+        usual[part] = np.interp(predicted[part], *_knots(predicted[~part], errors[~part], n_bands))
+    scores = np.sort(errors / usual)
+    following = _interval_score(errors, usual * _conformal_quantile(scores, _JUDGED_AT))
+    fixed = _interval_score(errors, one_width.margins(predicted, _JUDGED_AT))
+    if following < fixed * (1 - _WORTHWHILE_GAIN):
+        return Calibration(scores, _knots(predicted, errors, n_bands))
+    return one_width
+
+
+def _knots(predicted: Array, errors: Array, n_bands: int) -> Array:
+    bands = np.array_split(np.argsort(predicted, kind="stable"), n_bands)
+    usual = np.maximum([errors[band].mean() for band in bands], _LEAST_SCALE * errors.mean())
+    return np.array([[np.median(predicted[band]) for band in bands], usual])
+
+
+def _interval_score(errors: Array, margins: Array) -> float:
+    """Width plus a penalty for misses, which the true quantile minimises. Lower is better."""
+    return float(np.mean(margins + np.maximum(errors - margins, 0) / (1 - _JUDGED_AT)))
+
+
+def _conformal_quantile(scores: Array, level: float) -> float:
+    rank = max(1, ceil((len(scores) + 1) * level - 1e-9))
+    return float(scores[rank - 1]) if rank <= len(scores) else np.nan
 
 
 def rows_needed(level: float) -> int:

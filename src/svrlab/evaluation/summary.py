@@ -40,8 +40,15 @@ class Tube(BaseModel, frozen=True):
 
 class Intervals(BaseModel, frozen=True):
     level: float
-    width: float  # upper minus lower
+    # Upper minus lower, over the training rows: the mean, and the extremes.
+    width: float
+    narrowest: float
+    widest: float
     test_coverage: float | None
+
+    @property
+    def varies(self) -> bool:
+        return self.narrowest < self.widest
 
 
 class Probe(BaseModel, frozen=True):

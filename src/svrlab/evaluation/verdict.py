@@ -90,10 +90,17 @@ def _expected_error(best: ModelSummary, unit: str) -> str:
     if scores is None or best.cv is None:
         return ""
     text = f"On new rows, expect {best.name} to be off by {_amount(scores.mae)}{unit} on average"
-    if best.intervals:
-        reach = _amount(best.intervals.width / 2)
-        text += f", and within {reach}{unit} about {best.intervals.level:.0%} of the time"
-    return text + "."
+    intervals = best.intervals
+    if intervals is None:
+        return f"{text}."
+    least, most = _amount(intervals.narrowest / 2), _amount(intervals.widest / 2)
+    often = f"{100 * intervals.level:g}% of the time"
+    if intervals.varies:
+        return (
+            f"{text}. About {often} it is within its margin, which runs from {least} to "
+            f"{most}{unit}, depending on the prediction."
+        )
+    return f"{text}, and within {most}{unit} about {often}."
 
 
 def _amount(value: float) -> str:

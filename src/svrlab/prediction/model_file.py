@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from svrlab.errors import SvrlabError
+from svrlab.evaluation.intervals import Calibration
 from svrlab.prediction.manifest import FORMAT_VERSION, MANIFEST_MEMBER, Manifest, read_manifest
 from svrlab.prediction.predictor import Predictor
 from svrlab.prediction.replacement import replacing
@@ -30,7 +31,8 @@ def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
     )
     fitted = {
         "model": predictor.model,
-        "residuals": np.asarray(predictor.residuals, dtype=np.float64),
+        "scores": predictor.calibration.scores,
+        "knots": predictor.calibration.knots,
         "ranges": np.asarray(predictor.ranges, dtype=np.float64),
     }
     contents = BytesIO()
@@ -88,7 +90,7 @@ def _restore(contents: bytes, manifest: Manifest) -> Predictor:
         name=manifest.name,
         schema=manifest.table,
         model=fitted["model"],
-        residuals=fitted["residuals"],
+        calibration=Calibration(fitted["scores"], fitted["knots"]),
         ranges=fitted["ranges"],
         level=manifest.level,
         labels=manifest.labels,

@@ -12,7 +12,7 @@ from svrlab.config.data import ReadOptions
 from svrlab.data.encoding import EncodedRows, encode_rows
 from svrlab.data.schema import Schema
 from svrlab.errors import SvrlabError
-from svrlab.evaluation.intervals import half_width, out_of_range, rows_needed
+from svrlab.evaluation.intervals import Calibration, out_of_range, rows_needed
 from svrlab.models.table_model import TableModel
 
 OUTPUT_COLUMNS = ("prediction", "lower", "upper", "out_of_range")
@@ -30,7 +30,7 @@ class Predictor:
     name: str
     schema: Schema = field(repr=False)
     model: TableModel = field(repr=False)
-    residuals: NDArray[np.float64] = field(repr=False)  # absolute, out of fold, sorted
+    calibration: Calibration = field(repr=False)
     ranges: NDArray[np.float64] = field(repr=False)  # each feature's minimum and maximum
     level: float = 0.9
     labels: tuple[str, ...] = ()  # such as "approximate"
@@ -53,8 +53,7 @@ class Predictor:
 
     def predict_encoded(self, rows: EncodedRows, level: float | None = None) -> pd.DataFrame:
         prediction = self._predict(rows.X)
-        width = half_width(self.residuals, self.checked_level(level))
-        margin = np.nan if width is None else width
+        margin = self.calibration.margins(prediction, self.checked_level(level))
         outside = out_of_range(rows.X, self.ranges).any(axis=1) | rows.has_unseen
         columns = (prediction, prediction - margin, prediction + margin, outside)
         return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
@@ -79,11 +78,11 @@ class Predictor:
 
     def interval_notices(self, level: float | None) -> tuple[str, ...]:
         level = self.checked_level(level)
-        if half_width(self.residuals, level) is not None:
+        if self.calibration.supports(level):
             return ()
         return (
             f"lower and upper are blank: a {100 * level:g}% interval needs {rows_needed(level)} "
-            f"validated rows, and the model has {len(self.residuals)}.",
+            f"validated rows, and the model has {len(self.calibration.scores)}.",
         )
 
     def _predict(self, X: NDArray[np.float64]) -> NDArray[np.float64]:

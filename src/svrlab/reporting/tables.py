@@ -112,7 +112,7 @@ def tuning(summary: Summary) -> Table:
     table.add(lambda model: wording.settings(model) or None, heading="Settings")
     table.add(lambda model: model.n_cells, heading="Settings tried", show=wording.count)
     table.add(lambda model: model.n_terms, heading="Terms", show=wording.count)
-    table.add(_of("intervals", "width"), heading="Interval width", show=wording.number)
+    table.add(_of("intervals", "width"), heading="Mean interval width", show=wording.number)
     table.add(_of("intervals", "test_coverage"), heading="Test coverage", show=wording.percent)
     return table
 

@@ -13,7 +13,7 @@ from svrlab.data.dataset import Dataset
 from svrlab.data.splits import Rows
 from svrlab.errors import SvrlabError
 from svrlab.evaluation import stress
-from svrlab.evaluation.assessment import Assessment, assess, calibration_residuals
+from svrlab.evaluation.assessment import Assessment, assess, calibration_of
 from svrlab.evaluation.intervals import feature_ranges
 from svrlab.evaluation.pins import check_expectations, check_pins
 from svrlab.evaluation.probes import ProbePoints, probe_points
@@ -71,7 +71,7 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
                 name=fit.recipe.name,
                 schema=dataset.schema,
                 model=model,
-                residuals=calibration_residuals(fit, dataset),
+                calibration=calibration_of(fit, dataset),
                 level=experiment.interval_level,
                 ranges=feature_ranges(dataset.X[rows]),
                 labels=tuple(fit.labels),

@@ -11,7 +11,7 @@ import pandas as pd
 
 from svrlab.config.data import DataConfig
 from svrlab.data.loading import load_dataset
-from svrlab.evaluation.intervals import feature_ranges
+from svrlab.evaluation.intervals import Calibration, feature_ranges
 from svrlab.models.approximate import ApproximateSVR
 from svrlab.models.polynomial import PolynomialRegressor
 from svrlab.models.svr import SVR, NuSVR
@@ -42,8 +42,9 @@ def main():
     expected = {}
     for name, model in MODELS.items():
         model.set_params(categorical=categorical).fit(dataset.X, dataset.y)
-        residuals = np.sort(np.abs(dataset.y - model.predict(dataset.X)))
-        predictor = Predictor(name, dataset.schema, model, residuals, feature_ranges(dataset.X))
+        errors = np.abs(dataset.y - model.predict(dataset.X))
+        calibration = Calibration(np.sort(errors), knots=np.array([[2.0, 6.0], [0.5, 2.0]]))
+        predictor = Predictor(name, dataset.schema, model, calibration, feature_ranges(dataset.X))
         save_model(predictor, folder / f"{name}.skops")
         expected[name] = predictor.predict_table(pd.DataFrame(rows)).to_dict("list")
     text = json.dumps({"rows": rows, "expected": expected}, indent=1)
