@@ -43,6 +43,46 @@ def test_a_target_transform_is_searched_and_scored_in_the_original_units():
     assert run["ols"].equation.startswith("log(y) = 6.9")
 
 
+def long_tailed(n=300):
+    """One extreme row makes standard scaling squeeze the feature that matters."""
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, n))
+    y = 5 + np.sin(2 * a) + 0.3 * b + rng.normal(0, 0.05, n)
+    a[::50] = 3000
+    return pd.DataFrame({"a": a, "b": b, "y": y})
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("feature_scaling", ["standard", "robust", "none"]),
+        ("target_transform", ["none", "log"]),
+        ("kernel", ["linear", "rbf"]),
+    ],
+)
+@pytest.mark.parametrize("first_subsample", [3000, 60])
+def test_a_list_of_forms_finds_the_best_of_their_separate_searches(
+    key, values, first_subsample, monkeypatch
+):
+    monkeypatch.setattr(tuning, "_FIRST_SUBSAMPLE", first_subsample)
+
+    def search(*listed):
+        axis = f"model.svr_rbf.grid.{key}=[{','.join(listed)}]"
+        return analyse(long_tailed(), RBF, axis)["svr_rbf"]
+
+    together, best = search(*values), min(map(search, values), key=lambda model: model.cv.rmse)
+    assert together.params == best.params
+    assert together.cv.rmse == pytest.approx(best.cv.rmse)
+
+
+@pytest.mark.parametrize("budget", ["null", "1e-9"])
+def test_a_form_that_cannot_be_fitted_loses_no_other(budget):
+    axis = "model.svr_rbf.grid.target_transform=[log,none]"
+    run = analyse(wave(), RBF, axis, f"time_budget={budget}")
+    assert run["svr_rbf"].params["target_transform"] == "none"
+    assert "no negative values): target_transform=log." in run.notices("svr_rbf")
+
+
 def test_a_failing_cell_or_model_loses_nothing_else():
     run = analyse(
         wave(),

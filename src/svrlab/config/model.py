@@ -47,6 +47,10 @@ class Preprocess(Section):
     basis_degree: PositiveInt = 1
 
 
+# These change what the other parameters mean, so each of their values is tuned on its own.
+FORM_KEYS = frozenset({"kernel", *Preprocess.model_fields})
+
+
 class Validation(Section):
     scheme: Literal["auto", "kfold", "leave_one_out", "in_sample", "test_rows"] = "auto"
     folds: Annotated[int, Field(ge=2)] | None = None  # None: five, or every row of a tiny table

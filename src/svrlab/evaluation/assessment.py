@@ -182,7 +182,7 @@ def search_table(fit: Fit) -> pd.DataFrame:
     search = fit.search
     metrics = list(search.winner.scores)
     return pd.DataFrame(
-        {name: trial.cell[name] for name in search.searched}
+        {name: trial.cell.get(name, np.nan) for name in search.searched}
         | {metric: trial.scores.get(metric, np.nan) for metric in metrics}
         | {
             "size": np.nan if trial.size is None else trial.size,

@@ -1,7 +1,7 @@
 """A grid of given and automatic axes, and the cells to try next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from numbers import Real
@@ -19,6 +19,7 @@ class Grid:
     """A list is an axis that the user gave, and is searched exactly."""
 
     axes: Mapping[str, Ladder | list[Any]]
+    held: Mapping[str, int] = field(default_factory=dict)  # given axes kept at one index
 
     @property
     def is_automatic(self) -> bool:
@@ -34,10 +35,10 @@ class Grid:
         return [name for name, axis in self.axes.items() if len(_values(axis)) > 1]
 
     def first(self) -> list[Position]:
-        return list(product(*map(_start, self.axes.values())))
+        return list(product(*map(self._start, self.axes)))
 
     def first_size(self) -> int:
-        return prod(len(_start(axis)) for axis in self.axes.values())
+        return prod(len(self._start(name)) for name in self.axes)
 
     def around(self, centre: Position, *, fine: bool) -> list[Position]:
         """A box over the coupled axes, and one step at a time along the others.
@@ -46,8 +47,8 @@ class Grid:
         """
         box: list[list[int]] = []
         lines: list[Position] = []
-        for k, (axis, here) in enumerate(zip(self.axes.values(), centre, strict=True)):
-            near = list(range(len(_values(axis))))
+        for k, ((name, axis), here) in enumerate(zip(self.axes.items(), centre, strict=True)):
+            near = [here] if name in self.held else list(range(len(_values(axis))))
             if isinstance(axis, Ladder):
                 step = 1 if fine else axis.stride
                 steps = range(-axis.reach, axis.reach + 1)
@@ -75,13 +76,15 @@ class Grid:
                     )
         return notices
 
+    def _start(self, name: str) -> tuple[int, ...]:
+        axis = self.axes[name]
+        if isinstance(axis, Ladder):
+            return axis.start
+        return (self.held[name],) if name in self.held else tuple(range(len(axis)))
+
 
 def _values(axis: Ladder | list[Any]) -> list[Any] | tuple[Any, ...]:
     return axis.values if isinstance(axis, Ladder) else axis
-
-
-def _start(axis: Ladder | list[Any]) -> tuple[int, ...]:
-    return axis.start if isinstance(axis, Ladder) else tuple(range(len(axis)))
 
 
 def _is_number(value: Any) -> bool:

@@ -69,7 +69,7 @@ class Problem:
     """What one search works on."""
 
     model: TableModel
-    grid: Grid
+    grids: Sequence[Grid]  # each is walked on its own, and the best cell of all wins
     X: Array
     y: Array
     weight: Array | None
@@ -82,39 +82,76 @@ def tune(
 ) -> Search:
     """Search on growing subsamples of each fold's training rows, ending with all of them."""
     n_rows = max(len(train) for train, _ in problem.folds)
-    sizes = _subsample_sizes(n_rows) if narrow and problem.grid.is_automatic else []
+    is_automatic = any(grid.is_automatic for grid in problem.grids)
+    sizes = _subsample_sizes(n_rows) if narrow and is_automatic else []
     earlier: list[Trial] = []
-    last: _Walk | None = None
+    last: list[_Walk] = []
     for size in [*sizes, n_rows]:
-        walk = _Walk(replace(problem, folds=thinned(problem.folds, size, seed)), size)
-        walk.run(execution, last)
-        if last and not walk.found and execution.is_overdue():
-            earlier += walk.trials.values()
+        sample = replace(problem, folds=thinned(problem.folds, size, seed))
+        walks = _walk_all(sample, size, last, execution)
+        if not any(walk.found for walk in walks):
+            if not (last and execution.is_overdue()):
+                raise UnfittableError(f"no cell could be used ({_trials(walks)[0].status})")
+            earlier += _trials(walks)
             break
-        if not walk.found:
-            raise UnfittableError(f"no cell could be used ({walk.trials[walk.best].status})")
-        earlier += last.trials.values() if last else []
-        last = walk
-    assert last is not None
+        earlier += _trials(last)
+        last = walks
 
-    chosen = last.simplest() if one_standard_error else last.best
-    trials = [*earlier, *last.trials.values()]
-    notices = problem.grid.edge_notices(chosen) + _trouble(trials)
+    places = [(walk, position) for walk in last for position in walk.trials]
+    chosen = first_best([trial.loss for trial in _trials(last)])
+    if one_standard_error:
+        walk, position = places[chosen]
+        chosen = _simplest(_trials(last), problem.judge.standard_error(walk.held_out[position]))
+    walk, position = places[chosen]
+    trials = [*earlier, *_trials(last)]
+    notices = walk.grid.edge_notices(position) + _trouble(trials)
     if sizes:
         counts = " and ".join(f"{size:,}" for size in sizes)
         notices.append(
             f"The grid was narrowed on subsamples of {counts} rows before the full fits. "
             "narrow=false searches all of it on all rows."
         )
-    index = len(earlier) + list(last.trials).index(chosen)
-    return Search(trials, index, last.held_out[chosen], problem.grid.searched(), notices)
+    return Search(
+        trials, len(earlier) + chosen, walk.held_out[position], walk.grid.searched(), notices
+    )
+
+
+def _walk_all(
+    problem: Problem, n_rows: int, smaller: list["_Walk"], execution: Execution
+) -> list["_Walk"]:
+    """Each grid from its start or, given walks on a smaller subsample, from their winners."""
+    walks: list[_Walk] = []
+    if smaller:
+        # The best first, in case the time runs out.
+        for earlier in sorted(smaller, key=lambda walk: walk.trials[walk.best].loss):
+            if earlier.found:
+                walks.append(_Walk(problem, earlier.grid, n_rows))
+                walks[-1].resume(execution, earlier)
+        return walks
+    for grid in problem.grids:
+        walks.append(_Walk(problem, grid, n_rows))
+        if execution.deadline is not None and not any(walk.found for walk in walks):
+            # However short the budget, there is one cell to return.
+            walks[-1].try_middle(replace(execution, deadline=None))
+        walks[-1].start(execution)
+    return walks
+
+
+def _trials(walks: Sequence["_Walk"]) -> list[Trial]:
+    return [trial for walk in walks for trial in walk.trials.values()]
+
+
+def _simplest(trials: Sequence[Trial], margin: float) -> int:
+    """The one-standard-error rule. At equal size, more regularisation is simpler."""
+    complexities = [(t.size or 0, -t.cell.get("alpha", 0), t.cell.get("C", 0)) for t in trials]
+    return simplest_within([trial.loss for trial in trials], complexities, margin)
 
 
 class _Walk:
-    """The cells tried on one set of folds."""
+    """The cells of one grid, tried on one set of folds."""
 
-    def __init__(self, problem: Problem, n_rows: int) -> None:
-        self.problem, self.n_rows = problem, n_rows
+    def __init__(self, problem: Problem, grid: Grid, n_rows: int) -> None:
+        self.problem, self.grid, self.n_rows = problem, grid, n_rows
         self.keys = parameter_keys(problem.model)
         self.trials: dict[Position, Trial] = {}
         self.held_out: dict[Position, Array] = {}
@@ -128,34 +165,28 @@ class _Walk:
     def best(self) -> Position:
         return list(self.trials)[first_best([trial.loss for trial in self.trials.values()])]
 
-    def run(self, execution: Execution, smaller: "_Walk | None") -> None:
-        """From the first grid, or from the winner on a smaller subsample."""
-        grid = self.problem.grid
-        if smaller is None and execution.deadline is not None:
-            # However short the budget, there is one cell to return.
-            with self._validator(replace(execution, deadline=None)) as validator:
-                self._try(validator, [grid.first()[len(grid.first()) // 2]])
+    def try_middle(self, execution: Execution) -> None:
+        first = self.grid.first()
         with self._validator(execution) as validator:
-            if smaller is None:
-                self._try(validator, grid.first())
-                if grid.is_automatic and self.found:
-                    self._climb(validator, self.best, fine=False)
-                    self._climb(validator, self.best, fine=True)
-            elif smaller.settled or self.n_rows > _MOST_ROWS_TO_WALK:
+            self._try(validator, [first[len(first) // 2]])
+
+    def start(self, execution: Execution) -> None:
+        with self._validator(execution) as validator:
+            self._try(validator, self.grid.first())
+            if self.grid.is_automatic and self.found:
+                self._climb(validator, self.best, fine=False)
+                self._climb(validator, self.best, fine=True)
+
+    def resume(self, execution: Execution, smaller: "_Walk") -> None:
+        """From the winner on a smaller subsample."""
+        with self._validator(execution) as validator:
+            if smaller.settled or self.n_rows > _MOST_ROWS_TO_WALK:
                 self._try(validator, [smaller.best])
                 self.settled = True
             else:
                 self._climb(validator, smaller.best, fine=True)
                 inherited, found = self.trials[smaller.best].loss, self.trials[self.best].loss
                 self.settled = found > inherited * (1 - _SETTLED_GAIN)
-
-    def simplest(self) -> Position:
-        """The one-standard-error rule."""
-        trials = self.trials.values()
-        margin = self.problem.judge.standard_error(self.held_out[self.best])
-        # At equal size, more regularisation is simpler.
-        complexities = [(t.size or 0, -t.cell.get("alpha", 0), t.cell.get("C", 0)) for t in trials]
-        return list(self.trials)[simplest_within([t.loss for t in trials], complexities, margin)]
 
     def _validator(self, execution: Execution) -> CrossValidator:
         p = self.problem
@@ -165,13 +196,13 @@ class _Walk:
 
     def _climb(self, validator: CrossValidator, centre: Position, *, fine: bool) -> None:
         while True:
-            self._try(validator, self.problem.grid.around(centre, fine=fine))
+            self._try(validator, self.grid.around(centre, fine=fine))
             before, centre = self.trials[centre].loss, self.best
             if not self.trials[centre].loss < before * (1 - _WORTHWHILE_GAIN):
                 return
 
     def _try(self, validator: CrossValidator, positions: Sequence[Position]) -> None:
-        cells = {p: self.problem.grid.cell(p) for p in positions if p not in self.trials}
+        cells = {p: self.grid.cell(p) for p in positions if p not in self.trials}
         if not cells:
             return
         keyed = [{self.keys[name]: v for name, v in cell.items()} for cell in cells.values()]

@@ -1,16 +1,17 @@
 """From a recipe to an unfitted model and its grid, refusing what could not work."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 from sklearn.base import clone
 
-from svrlab.config.model import AUTO, Preprocess
+from svrlab.config.model import AUTO, FORM_KEYS, Preprocess
 from svrlab.errors import SvrlabError, suggest
 from svrlab.models.catalogue import WITH_EPSILON, make_regressor, parameter_keys, with_params
 from svrlab.models.table_model import INNER, TableModel
-from svrlab.search.axes import Ladder, automatic_ladders
+from svrlab.search.axes import automatic_ladders
 from svrlab.search.grid import Grid
 from svrlab.search.selection import Array
 from svrlab.training.recipes import Recipe
@@ -36,24 +37,33 @@ def build_model(recipe: Recipe, categorical: tuple[int, ...], n_rows: int) -> Ta
     return with_params(model, {k: v for k, v in recipe.spec.params.items() if k in known})
 
 
-def build_grid(recipe: Recipe, model: TableModel, X: Array, y: Array) -> Grid:
-    axes: dict[str, Ladder | list[Any]] = {}
-    ladders: dict[str, Ladder] = {}
+def build_grids(recipe: Recipe, model: TableModel, X: Array, y: Array) -> list[Grid]:
+    """One grid for each kernel and preprocessing, since the automatic axes take their scale."""
     known = parameter_keys(model)
-    given = {name: axis for name, axis in recipe.spec.grid.items() if name in known}
-    # An axis of one value, such as a kernel or a scaling, decides the automatic axes' scale too.
-    fixed = {name: axis[0] for name, axis in given.items() if len(axis) == 1}
-    for name, axis in given.items():
-        if not isinstance(axis, str):
-            axes[name] = axis
-        elif name not in recipe.spec.params and not (name == "epsilon" and model.tolerance):
-            ladders = ladders or automatic_ladders(with_params(clone(model), fixed), X, y)
-            if name not in ladders:
-                raise SvrlabError(
-                    f"{recipe.key}.grid.{name}: has no automatic values. Give a list of them."
-                )
-            axes[name] = ladders[name]
-    return Grid(axes)
+    axes = {name: axis for name, axis in recipe.spec.grid.items() if name in known}
+    given = {name: axis for name, axis in axes.items() if not isinstance(axis, str)}
+    settled = {*given, *recipe.spec.params, *(["epsilon"] if model.tolerance else [])}
+    automatic = [name for name in axes if name not in settled]
+    if not automatic:
+        return [Grid(given)]
+
+    forms = [name for name, axis in given.items() if name in FORM_KEYS or len(axis) == 1]
+    grids = []
+    for indices in product(*(range(len(given[name])) for name in forms)):
+        held = dict(zip(forms, indices, strict=True))
+        form = with_params(clone(model), {name: given[name][k] for name, k in held.items()})
+        try:
+            ladders = automatic_ladders(form, X, y)
+        except ValueError:  # such as the log of a negative target: its cells fail and say so
+            grids.append(Grid(given, held))
+            continue
+        if unknown := [name for name in automatic if name not in ladders]:
+            raise SvrlabError(
+                f"{recipe.key}.grid.{unknown[0]}: has no automatic values. Give a list of them."
+            )
+        found = given | {name: ladders[name] for name in automatic}
+        grids.append(Grid({name: found[name] for name in axes if name in found}, held))
+    return grids
 
 
 def check_recipe(recipe: Recipe) -> None:
@@ -84,7 +94,8 @@ def check_recipe(recipe: Recipe) -> None:
             "a target_transform. Drop one of them, or give this model a list of epsilons."
         )
     sample = np.eye(3)
-    n_cells = build_grid(recipe, build_model(recipe, (), 0), sample, sample[0] + 1).first_size()
+    grids = build_grids(recipe, build_model(recipe, (), 0), sample, sample[0] + 1)
+    n_cells = sum(grid.first_size() for grid in grids)
     if n_cells > _MOST_CELLS:
         raise SvrlabError(
             f"{recipe.key}.grid: {n_cells:,} cells, and the limit is {_MOST_CELLS:,}. "

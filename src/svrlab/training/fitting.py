@@ -16,7 +16,7 @@ from svrlab.search.execution import Execution
 from svrlab.search.selection import Array, Judge
 from svrlab.search.threads import run_interruptibly
 from svrlab.search.tuning import Fold, Problem, Search, UnfittableError, tune
-from svrlab.training.building import build_grid, build_model, estimator_for
+from svrlab.training.building import build_grids, build_model, estimator_for
 from svrlab.training.recipes import Recipe
 
 
@@ -71,13 +71,10 @@ def fit_recipe(recipe: Recipe, dataset: Dataset, split: Split, execution: Execut
     if dataset.weight is not None and not has_fit_parameter(model.regressor, "sample_weight"):
         raise UnfittableError(f"{spec.estimator} cannot take the weights of data.weight")
 
-    try:
-        grid = build_grid(recipe, model, dataset.X[train], dataset.y[train])
-    except ValueError as error:  # the preprocessing, such as the log of a negative target
-        raise UnfittableError(str(error)) from None
+    grids = build_grids(recipe, model, dataset.X[train], dataset.y[train])
     judge = judge_for(recipe, dataset, split.folds)
     search = tune(
-        Problem(model, grid, dataset.X, dataset.y, dataset.weight, split.folds, judge),
+        Problem(model, grids, dataset.X, dataset.y, dataset.weight, split.folds, judge),
         execution,
         narrow=recipe.narrow,
         one_standard_error=recipe.validation.one_standard_error,

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
+from svrlab.config.model import FORM_KEYS
 from svrlab.evaluation.results import Results
 from svrlab.evaluation.summary import ModelSummary
 from svrlab.reporting import wording
@@ -30,17 +31,22 @@ def search(results: Results, model: ModelSummary) -> Picture | None:
     names.sort(key=lambda name: (name not in _FIRST_AXES, -sizes[name]))
     shown, hidden = sorted(names[:2]), names[2:]
     measure = wording.metric_axis(model.metric, summary, _scored_on(model))
-
-    width = min(max(0.65 * sizes[shown[0]], 4.8), 7.2)
     tried = len(cells.drop_duplicates(names))  # narrowing scores some settings twice
+    # Under another kernel or scaling, the same C and gamma mean something else.
+    form = {name: cells[name].iloc[0] for name in hidden if name in FORM_KEYS}
+    for name, value in form.items():
+        cells = cells[cells[name] == value]
+
+    width = min(max(0.65 * len(_values(cells[shown[0]])), 4.8), 7.2)
     sheet = Sheet(f"{wording.labelled(model)}: {tried:,} settings tried", width=width)
     if len(shown) == 1:
         axes = sheet.panel(shown[0], measure)
         _draw_profile(sheet, axes, cells, shown[0], model.metric, style.colour(summary, model.name))
         caption = f"The score for each value of {shown[0]}."
     else:
-        best_over = f"Best over {', '.join(hidden)}" if hidden else ""
-        axes = sheet.panel(shown[0], shown[1], best_over)
+        free = ", ".join(name for name in hidden if name not in form)
+        notes = [f"Best over {free}"] * bool(free) + [f"{k}={v}" for k, v in form.items()]
+        axes = sheet.panel(shown[0], shown[1], "; ".join(notes))
         _draw_map(sheet, axes, sheet.colour_key(axes, measure), cells, shown, model.metric)
         caption = "Darker is better; a blank cell was not tried."
     title = f"The search for {wording.labelled(model)}"
