@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from svrlab.models.basis import PolynomialBasis, TooManyTermsError, count_terms, highest_powers
 from svrlab.models.polynomial import PolynomialRegressor
+from svrlab.models.table_model import TableModel
 from svrlab.solver.resources import Resources
 
 
@@ -73,3 +74,30 @@ def test_levels_of_a_category_are_neither_squared_nor_multiplied_together():
     levels = np.eye(3)[np.arange(30) % 3]
     basis = PolynomialBasis(2).fit(np.column_stack([np.arange(30.0), levels]))
     assert len(basis.parents_) == 1 + 4 + 1 + 3  # 1, each column, x², and x times each level
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.sampled_from([(1, 0), (2, 0.01), (3, 0.01), (6, 0.1), (40, 0)]),
+    st.sampled_from([0, 1e-3, 0.1, 0.6]),
+    st.integers(2, 6),
+    st.sampled_from([0, 1e-6, 1]),
+)
+def test_a_level_seen_only_near_a_features_mean_does_not_explode(level, offset, degree, alpha):
+    n_rows, width = level
+    rng = np.random.default_rng(0)
+    x, is_z = rng.uniform(0, 10, 200), np.arange(200) < n_rows
+    x[is_z] = x[~is_z].mean() + offset + width * rng.normal(size=n_rows)
+    X, y = np.column_stack([x, is_z]), (x - 5) ** 2 + rng.normal(size=200)
+    for model in (
+        PolynomialRegressor(degree, alpha),
+        TableModel(Ridge(alpha + 1e-9), categorical=(1,), drop_first=True, basis_degree=degree),
+    ):
+        predicted = model.fit(X, y).predict(np.array([[1.0, 1], [5, 1], [9, 1]]))
+        np.testing.assert_allclose(predicted, [16, 0, 16], atol=3)
+
+
+def test_the_levels_of_a_tiny_table_keep_their_own_slopes():
+    X = np.column_stack([[1.0, 2, 3] * 2, [0, 0, 0, 1, 1, 1]])
+    y = X[:, 0] * (1 + 5 * X[:, 1])
+    np.testing.assert_allclose(PolynomialRegressor(2).fit(X, y).predict(X), y)

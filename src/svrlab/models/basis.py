@@ -1,5 +1,6 @@
 """Polynomial terms of standardised features."""
 
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,8 @@ from sklearn.base import BaseEstimator
 from svrlab.models.preprocessing import Array, centre_and_spread
 
 MOST_TERMS = 5_000  # the normal equations of this many take 200 MB
+_ROWS_FOR_A_SLOPE = 10  # or a fifth of a small table: a rarer level gets an offset only
+_LEAST_SPREAD = 0.25  # of the spread that a product of unrelated features would have
 
 
 class TooManyTermsError(ValueError):
@@ -34,6 +37,10 @@ class PolynomialBasis(BaseEstimator):
 
     Raw powers of, say, a year are parallel to fifteen digits, so features are standardised first.
     0/1 columns are left alone, which keeps products of exclusive levels at exactly zero.
+
+    A product can all but vanish in the training rows, as when a level occurs only near a feature's
+    mean. Scaled to unit variance, it would escape any penalty and explode on new rows. So whoever
+    scales the terms takes `least_spread_` as a floor.
     """
 
     def __init__(self, degree: int = 1) -> None:
@@ -51,22 +58,41 @@ class PolynomialBasis(BaseEstimator):
         centre, spread = centre_and_spread(X, sample_weight)
         self.centre_, self.spread_ = np.where(indicator, 0, centre), np.where(indicator, 1, spread)
 
+        weight = np.ones(len(X)) if sample_weight is None else sample_weight
+        self._list_terms(X, weight, powers, indicator)
+        return self
+
+    def _list_terms(
+        self, X: Array, weight: Array, powers: NDArray[np.int64], indicator: NDArray[np.bool_]
+    ) -> None:
         indicators = np.flatnonzero(indicator)
         exclusive = np.zeros((X.shape[1], X.shape[1]), dtype=bool)
         if self.degree > 1:
             exclusive[np.ix_(indicators, indicators)] = X[:, indicators].T @ X[:, indicators] == 0
+        is_on = {int(j): X[:, j] == 1 for j in indicators} if self.degree > 1 else {}
+        total = weight.sum()
+
+        @cache
+        def rows_with(levels: tuple[int, ...]) -> float:
+            return weight @ np.all([is_on[j] for j in levels], axis=0) if levels else total
 
         # Each term is an earlier one times a feature, no lower than those that it has.
         terms: list[tuple[int, ...]] = [()]
-        parents = [0]
+        parents, shares = [0], [0.0]
         for parent, term in enumerate(terms):
             for j in range(term[-1] if term else 0, X.shape[1] if len(term) < self.degree else 0):
-                if term.count(j) < powers[j] and not any(exclusive[i, j] for i in term):
-                    terms.append((*term, j))
-                    parents.append(parent)
+                if term.count(j) == powers[j] or any(exclusive[i, j] for i in term):
+                    continue
+                levels = tuple(i for i in (*term, j) if i in is_on)
+                is_slope = len(levels) <= len(term)
+                if is_slope and rows_with(levels) < min(_ROWS_FOR_A_SLOPE, total / 5):
+                    continue
+                terms.append((*term, j))
+                parents.append(parent)
+                shares.append(rows_with(levels) / total if term and is_slope else 0.0)
         self.parents_ = np.array(parents)
         self.factors_ = np.array([term[-1] if term else 0 for term in terms])
-        return self
+        self.least_spread_ = _LEAST_SPREAD * np.sqrt(shares[1:])
 
     def transform(self, X: Array) -> Array:
         features = np.ascontiguousarray(((X - self.centre_) / self.spread_).T)

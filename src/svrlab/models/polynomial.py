@@ -142,7 +142,8 @@ class _LeastSquares:
     def _spread(self, centred_squares: Array, means: Array) -> Array:
         variance = centred_squares / self.total
         # An infinite spread takes a constant term out of the problem.
-        return np.sqrt(np.where(variance > 1e-13 * means**2, variance, np.inf))
+        spread = np.sqrt(np.where(variance > 1e-13 * means**2, variance, np.inf))
+        return np.maximum(spread, self.basis.least_spread_)
 
     def _with_constant(self, slopes: Array, means: Array) -> Array:
         return np.concatenate([[self.mean - means @ slopes], slopes])

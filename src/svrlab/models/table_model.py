@@ -86,7 +86,8 @@ class TableModel(RegressorMixin, BaseEstimator):
             encoded = model.encoder_.transform(X)
             model.basis_ = PolynomialBasis(self.basis_degree).fit(encoded, sample_weight)
             terms = model.basis_.transform(encoded)[:, 1:]
-            model.term_centre_, model.term_spread_ = centre_and_spread(terms, sample_weight)
+            model.term_centre_, spread = centre_and_spread(terms, sample_weight)
+            model.term_spread_ = np.maximum(spread, model.basis_.least_spread_)
         return model
 
     def path_parameters(self) -> frozenset[str]:
