@@ -12,3 +12,10 @@ def test_a_run_says_when_its_test_groups_are_too_few_to_show_any_difference(grou
     summary = analyse(frame, "models=[ols,mean]", "data.group=site").results.summary
     assert any("is only 5 groups" in notice.text for notice in summary.notices) == too_few
     assert summary.verdict.comparisons[0].different != too_few
+
+
+@pytest.mark.parametrize("first", [1, 2001])
+def test_a_feature_that_counts_the_rows_is_named(first):
+    x = np.random.default_rng(0).normal(size=120)
+    frame = pd.DataFrame({"instant": first + np.arange(120), "x": x, "y": x**2})
+    assert "'instant' counts the rows" in analyse(frame, "models=[ols]").notices()

@@ -146,7 +146,7 @@ def _as_number(numbers: Numbers, wishes: Wishes) -> Reading:
     )
     details = [f"{distinct[0]:g} to {distinct[-1]:g}", *unit]
     notice = None
-    counts_rows = len(filled) >= 100 and filled[0] in (0, 1) and (np.diff(filled) == 1).all()
+    counts_rows = len(filled) >= 100 and (np.diff(filled) == 1).all()
     if counts_rows and not wishes.required and len(column.table.header) > 2:
         notice = (
             f"Column {quote(column.name)} counts the rows, and is used as a feature. "
