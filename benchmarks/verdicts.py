@@ -67,6 +67,7 @@ DESIGNS = {
     "test groups": (400, "group", ["data.group=g"]),
     "test blocks of time": (600, "time", ["data.time=t"]),
     "nested": (60, "rows", ["validation.test_size=0"]),
+    "nested, leave-one-out inside": (20, "rows", []),
 }
 
 

@@ -18,13 +18,20 @@ def test_holm_steps_down():
     assert holm([0.01, 0.4], 3) == pytest.approx([0.03, 0.8])
 
 
-def test_the_nested_test_is_a_paired_t_test_with_inflated_variance():
+def test_the_nested_test_is_a_paired_t_test_of_log_losses_with_inflated_variance():
     rng = np.random.default_rng(0)
     predictions = {"a": rng.normal(size=100), "b": rng.normal(0, 1.3, 100)}
     (comparison,) = compare_nested(predictions, "a", judge(np.zeros(100), 5), 0.25).comparisons
-    losses = [(p**2).reshape(5, -1).mean(axis=1) for p in predictions.values()]
+    losses = [np.log((p**2).reshape(5, -1).mean(axis=1)) for p in predictions.values()]
     t = stats.ttest_rel(*losses).statistic * np.sqrt((1 / 5) / (1 / 5 + 0.25))
     assert comparison.p_value == pytest.approx(2 * stats.t.sf(abs(t), 4))
+
+
+def test_a_model_that_is_better_in_most_folds_but_worse_overall_is_not_called_better():
+    steady = np.r_[np.ones(29), 10]
+    erratic = np.r_[np.full(29, 0.01), 12]
+    evidence = compare_nested({"a": steady, "b": erratic}, "a", judge(np.zeros(30), 30), 0.03)
+    assert not evidence.comparisons[0].different
 
 
 def test_repeating_rows_within_groups_adds_no_evidence():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.analysis import analyse
 from benchmarks.coverage import coverage
 from svrlab import load_model
-from svrlab.evaluation.intervals import Calibration, calibrate, rows_needed
+from svrlab.evaluation.intervals import Calibration, calibrate, falls_short, rows_needed
 from svrlab.prediction.model_file import save_model
 
 
@@ -79,7 +79,7 @@ def test_even_noise_keeps_one_width():
     frame["y"] = frame["x"] + np.random.default_rng(1).normal(size=500)
     run = analyse(frame, "models=[ols]", "interval_level=0.995")
     assert not run["ols"].intervals.varies
-    assert run.summary.verdict.text.endswith("about 99.5% of the time.")
+    assert run.summary.verdict.text.count("About 99.5% of rows should be within") == 1
 
 
 def test_groups_that_err_together_are_covered_as_new_groups():
@@ -100,3 +100,14 @@ def test_too_few_rows_and_time_order_are_said():
     assert few["ols"].intervals is None
     assert "Too few rows for 90%" in few.notices()
     assert "no promise" in analyse(frame, "models=[ols]", "data.time=t").notices()
+
+
+def test_chance_alone_rarely_counts_as_falling_short():
+    rng, alarms = np.random.default_rng(0), []
+    for _ in range(1000):
+        known, new = np.abs(rng.normal(size=60)), np.abs(rng.normal(size=400))
+        covered = new <= Calibration.of_one_width(known).margins(new, 0.9)
+        alarms.append(falls_short(covered, 0.9, len(known)))
+    assert np.mean(alarms) < 0.02
+    assert falls_short(np.arange(400) < 280, 0.9, 60)
+    assert not falls_short(np.empty(0, bool), 0.9, 60)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from svrlab.data.schema import ColumnNote
@@ -19,7 +21,7 @@ def test_the_leaderboard_fits_80_columns_with_whole_numbers_and_names(make_resul
     assert max(map(len, lines)) <= 80
     for name, model in summary.models.items():
         rmse = wording.number(model.test.rmse)
-        assert any(line.split()[:3] == [name, rmse, rmse] for line in lines)
+        assert any(re.match(rf"{name} +[a-z –]+ {rmse} +{rmse} ", line) for line in lines)
 
 
 def test_the_ending_has_equations_caveats_attention_and_the_verdict(make_results, capsys):

@@ -39,8 +39,8 @@ def test_a_set_value_has_no_trailing_zeros():
 
 def test_the_headline_is_the_least_flattering_score(make_results):
     model = make_results().summary.models["ols"]
-    bases = [wording.headline(model).basis]
+    bases = [model.headline.basis]
     for update in ({"test": None, "nested": model.cv}, {"nested": None}, {"cv": None}):
         model = model.model_copy(update=update)
-        bases.append(wording.headline(model).basis)
+        bases.append(model.headline.basis)
     assert bases == ["Test", "Nested CV", "CV", "In-sample"]

@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.analysis import analyse
 from svrlab.search import tuning
+from svrlab.training.fitting import judge_for
 
 RBF = "models=[svr_rbf]"
 
@@ -109,6 +110,16 @@ def test_the_one_standard_error_rule_picks_a_sparser_model():
     plain, sparse = analyse(frame, RBF), analyse(frame, RBF, "validation.one_standard_error=true")
     assert sparse["svr_rbf"].tube.n_support < plain["svr_rbf"].tube.n_support
     assert plain["svr_rbf"].cv.rmse < sparse["svr_rbf"].cv.rmse < 1.15 * plain["svr_rbf"].cv.rmse
+
+
+def test_repeating_the_folds_does_not_shrink_the_standard_error():
+    def standard_error(repeats):
+        run = analyse(wave(), "models=[ols]", f"validation.repeats={repeats}")
+        fit = run.training.fits["ols"]
+        judge = judge_for(fit.recipe, run.dataset, fit.split.folds)
+        return judge.standard_error(fit.search.held_out)
+
+    assert standard_error(50) == pytest.approx(standard_error(5), rel=0.25)
 
 
 def test_a_large_table_is_narrowed_on_subsamples_and_the_run_says_so(monkeypatch):

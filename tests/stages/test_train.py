@@ -93,6 +93,19 @@ def test_models_that_overflow_can_be_compared_and_reported():
     assert [c.difference for c in stored.verdict.comparisons] == [0, -np.inf]
 
 
+def test_a_winner_that_cannot_take_the_test_rows_is_shipped_as_it_was_tuned(tmp_path):
+    frame = line(t=np.arange(60))
+    frame["y"] = np.exp(frame["x"])
+    frame.loc[59, "y"] = -1
+    overrides = ["models=[ols]", "data.time=t", "model.ols.grid.target_transform=[none,log]"]
+    run, experiment = analyse(frame, *overrides), configure("data.target=y", *overrides)
+    assert run.training.shipped.model is run.training.fits["ols"].model
+    assert "shipped as fitted on the training rows" in run.notices("ols")
+    save_training(run.training, tmp_path)
+    stored = load_training(tmp_path, run.dataset)
+    assert evaluate(experiment, run.dataset, stored).summary.notices == run.summary.notices
+
+
 def test_an_infinite_parameter_survives_storage(tmp_path):
     overrides = ["models=[gaussian_process]", "model.gaussian_process.params.nu=inf"]
     run, experiment = analyse(line(30), *overrides), configure("data.target=y", *overrides)

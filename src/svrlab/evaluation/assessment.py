@@ -9,7 +9,13 @@ import pandas as pd
 from svrlab.config.model import Preprocess
 from svrlab.data.dataset import Dataset
 from svrlab.data.splits import Rows
-from svrlab.evaluation.intervals import Calibration, calibrate, feature_ranges, out_of_range
+from svrlab.evaluation.intervals import (
+    Calibration,
+    calibrate,
+    falls_short,
+    feature_ranges,
+    out_of_range,
+)
 from svrlab.evaluation.metrics import as_scores, score
 from svrlab.evaluation.probes import ProbePoints
 from svrlab.evaluation.summary import Intervals, ModelSummary, Probe, Scores, Setting, Tube
@@ -77,6 +83,7 @@ def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Ass
             narrowest=float(widths.min()),
             widest=float(widths.max()),
             test_coverage=float(covered.mean()) if len(covered) else None,
+            falls_short=falls_short(covered, level, len(calibration.scores)),
         )
 
     tube, epsilon = None, None

@@ -73,7 +73,7 @@ def compare_on_test(
     return _evidence(predictions, winner, judge, bounds, p_values, len(p_values))
 
 
-@np.errstate(invalid="ignore")
+@np.errstate(invalid="ignore", divide="ignore")
 def compare_nested(
     predictions: Mapping[str, Array], winner: str, judge: Judge, held_to_train: float
 ) -> Evidence:
@@ -88,21 +88,31 @@ def compare_nested(
     def standard_error(values: Array) -> float:
         return float(np.sqrt((1 / len(values) + held_to_train) * values.var(ddof=1)))
 
+    pooled = {name: judge.mean_loss(predicted) for name, predicted in predictions.items()}
     bounds = {}
     for name, by_fold in losses.items():
-        pooled = row_losses(judge.metric, judge.actual - predictions[name], judge.tolerance)
-        centre = np.average(pooled, weights=judge.weight)
-        error = standard_error(by_fold) * centre / (by_fold.mean() or 1)
-        bounds[name] = _interval(judge, centre, error, freedom)
+        error = standard_error(by_fold) * pooled[name] / (by_fold.mean() or 1)
+        bounds[name] = _interval(judge, pooled[name], error, freedom)
     p_values = {}
     for name in losses.keys() - {winner}:
-        differences = losses[name] - losses[winner]
+        differences = _fold_differences(losses[name], losses[winner], judge)
         t = abs(differences.mean()) / max(standard_error(differences), np.finfo(float).tiny ** 0.5)
-        p_values[name] = float(2 * stdtr(freedom, -t))
+        # A model that is better in most folds and far worse in one is not the better one.
+        agrees = differences.mean() * (pooled[name] - pooled[winner]) > 0
+        p_values[name] = float(2 * stdtr(freedom, -t)) if agrees else 1.0
     # The winner was chosen on these same rows, so every pair was in the running.
     return _evidence(
         predictions, winner, judge, bounds, p_values, len(losses) * (len(losses) - 1) // 2
     )
+
+
+def _fold_differences(losses: Array, others: Array, judge: Judge) -> Array:
+    """Of logarithms: else a far worse model's own spread over the folds hides how bad it is."""
+    if judge.metric == "within_tolerance":
+        return losses - others
+    # Below this, a loss is rounding.
+    least = row_losses(judge.metric, _ROUNDING * judge.actual.std(keepdims=True), None)
+    return np.log(losses + least) - np.log(others + least)
 
 
 def _interval(judge: Judge, mean_loss: float, standard_error: float, freedom: int) -> Array:

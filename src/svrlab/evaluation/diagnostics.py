@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from svrlab.data.dataset import Dataset
 from svrlab.data.splits import Rows, Splitter
 from svrlab.data.table import count
-from svrlab.evaluation.assessment import Assessment
 from svrlab.evaluation.comparison import units_needed
 from svrlab.evaluation.intervals import rows_needed
 from svrlab.evaluation.summary import ModelSummary
@@ -21,10 +21,10 @@ _FLAT = 0.05  # of the target's SD
 _EXACT = 1e-7  # of the target's SD: what is left is rounding
 
 
-def diagnose_model(fit: Fit, assessment: Assessment) -> Iterator[str]:
-    summary, model = assessment.summary, fit.model
-    tube, scores = summary.tube, summary.cv or summary.train
-    train = assessment.rows.loc[fit.split.train]
+def diagnose_model(fit: Fit, summary: ModelSummary, rows: pd.DataFrame) -> Iterator[str]:
+    model, tube = fit.model, summary.tube
+    basis, scores = summary.headline
+    train = rows.loc[fit.split.train]
     is_flat = train["prediction"].std() < _FLAT * train["actual"].std()
 
     if not model.converged_:
@@ -40,7 +40,7 @@ def diagnose_model(fit: Fit, assessment: Assessment) -> Iterator[str]:
             f"C, and the target varies by {train['actual'].std(ddof=0):,.0f}. Scale it, or raise C."
         )
     elif summary.estimator != "DummyRegressor" and scores.r2 is not None and scores.r2 <= 0:
-        yield f"It is no better than predicting the mean (R² {scores.r2:.3f})."
+        yield f"It is no better than predicting the mean ({basis} R² {scores.r2:.3f})."
     if tube and tube.support_share >= _NEARLY_ALL:
         yield (
             f"Nearly all rows ({tube.support_share:.0%}) are support vectors, so the model is not "
@@ -80,6 +80,12 @@ def diagnose_run(
         yield (
             f"Too few rows for {100 * level:g}% prediction intervals, which need "
             f"{rows_needed(level)} out-of-fold errors. Add rows, or lower interval_level."
+        )
+    if best.intervals and best.intervals.falls_short:
+        yield (
+            f"The {100 * level:g}% intervals held only {best.intervals.test_coverage:.0%} of the "
+            "test rows, which may differ in kind from the training rows. If new rows are like "
+            "the test rows, the intervals of `svrlab predict` are too narrow."
         )
     if best.intervals and dataset.time is not None:
         yield "In time order the intervals carry no promise: the future may differ from the past."

@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import betabinom
 
 Array = NDArray[np.float64]
 
@@ -69,9 +70,19 @@ def _interval_score(errors: Array, margins: Array) -> float:
     return float(np.mean(margins + np.maximum(errors - margins, 0) / (1 - _JUDGED_AT)))
 
 
+def _rank(n_scores: int, level: float) -> int:
+    return max(1, ceil((n_scores + 1) * level - 1e-9))
+
+
 def _conformal_quantile(scores: Array, level: float) -> float:
-    rank = max(1, ceil((len(scores) + 1) * level - 1e-9))
+    rank = _rank(len(scores), level)
     return float(scores[rank - 1]) if rank <= len(scores) else np.nan
+
+
+def falls_short(covered: NDArray[np.bool_], level: float, n_scores: int) -> bool:
+    """Are fewer rows covered than in 99% of samples, allowing for luck in the calibration too?"""
+    rank = _rank(n_scores, level)
+    return bool(betabinom.cdf(covered.sum(), len(covered), rank, n_scores + 1 - rank) < 0.01)
 
 
 def rows_needed(level: float) -> int:

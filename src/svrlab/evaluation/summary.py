@@ -3,7 +3,7 @@
 Light to import, so that the index and MLflow can be brought up to date without the models.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -16,6 +16,11 @@ class Scores(BaseModel, frozen=True):
     mae: float
     r2: float | None  # None where the targets do not vary
     within_tolerance: float | None = None
+
+
+class Headline(NamedTuple):
+    basis: str
+    scores: Scores
 
 
 class Estimate(BaseModel, frozen=True):
@@ -45,6 +50,7 @@ class Intervals(BaseModel, frozen=True):
     narrowest: float
     widest: float
     test_coverage: float | None
+    falls_short: bool = False  # of the level on the test rows, by more than luck explains
 
     @property
     def varies(self) -> bool:
@@ -89,6 +95,15 @@ class ModelSummary(BaseModel, frozen=True):
     probes: list[Probe] = []
     setting: Setting | None = None
 
+    @property
+    def headline(self) -> Headline:
+        """The scores that flatter the model least, among those that it has."""
+        held_out = {"Test": self.test, "Nested CV": self.nested, "CV": self.cv}
+        for basis, scores in held_out.items():
+            if scores is not None:
+                return Headline(basis, scores)
+        return Headline("In-sample", self.train)
+
 
 class Comparison(BaseModel, frozen=True):
     """One model against the winner. A positive difference means that it is worse."""
@@ -130,6 +145,7 @@ class Summary(BaseModel, frozen=True):
     target: str
     unit: str | None
     tolerance: float | None
+    weight: str | None = None  # the column that weights the scores
     n_rows: int
     n_train: int
     n_test: int

@@ -1,10 +1,12 @@
 """Which model to use, how sure that is, and how wrong it will be, in plain sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from svrlab.config.data import DataConfig
+from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
 from svrlab.evaluation.assessment import Assessment
 from svrlab.evaluation.comparison import Evidence, compare_nested, compare_on_test
@@ -49,7 +51,7 @@ def state_verdict(
     models: Mapping[str, ModelSummary],
     comparisons: list[Comparison],
     basis: str,
-    unit: str | None,
+    experiment: Experiment,
     law: str | None,
 ) -> Verdict:
     sentences = [law] if law else []
@@ -57,14 +59,19 @@ def state_verdict(
     behind = [c.model for c in comparisons if c.different and c.difference > 0]
     ahead = [c.model for c in comparisons if c.different and c.difference <= 0]
     level = [c.model for c in comparisons if not c.different]
+    by_simplicity = experiment.validation.one_standard_error
+    won = "won the cross-validation"
+    if by_simplicity:
+        won = "is the simplest model within one standard error of the best"
     if len(models) == 1:
         sentences.append(f"{best.name}{label} was the only model fitted.")
     elif not comparisons:
-        sentences.append(f"{best.name}{label} scores best, but there is {basis}.")
+        lead = won if by_simplicity else "scores best"
+        sentences.append(f"{best.name}{label} {lead}, but there is {basis}.")
     elif len(behind) == len(models) - 1:
         sentences.append(f"Use {best.name}{label}: it is clearly better than {listed(behind)}.")
     else:
-        sentences.append(f"{best.name}{label} won the cross-validation.")
+        sentences.append(f"{best.name}{label} {won}.")
         if behind:
             sentences.append(f"It is clearly better than {listed(behind)}.")
         if level:
@@ -79,28 +86,35 @@ def state_verdict(
 
     svrs = [name for name, model in models.items() if model.estimator in WITH_TUBE]
     if svrs and best.name not in svrs:
-        lost = all(name in behind for name in svrs)
-        sentences.append("SVR loses here." if lost else "SVR does not win here.")
-    sentences.append(_expected_error(best, f" {unit}" if unit else ""))
-    return Verdict(text=" ".join(filter(None, sentences)), basis=basis, comparisons=comparisons)
+        if all(name in behind for name in svrs):
+            sentences.append("SVR loses here.")
+        elif not by_simplicity:
+            sentences.append("SVR does not win here.")
+    sentences += _expected_error(best, experiment.data)
+    return Verdict(text=" ".join(sentences), basis=basis, comparisons=comparisons)
 
 
-def _expected_error(best: ModelSummary, unit: str) -> str:
-    scores = best.test or best.nested
+def _expected_error(best: ModelSummary, data: DataConfig) -> Iterator[str]:
+    scores, intervals = best.test or best.nested, best.intervals
     if scores is None or best.cv is None:
-        return ""
-    text = f"On new rows, expect {best.name} to be off by {_amount(scores.mae)}{unit} on average"
-    intervals = best.intervals
+        return
+    unit = f" {data.unit}" if data.unit else ""
+    weighted = f", weighted by '{data.weight}'" if data.weight else ""
+    miss = f"{_amount(scores.mae)}{unit} on average{weighted}"
+    yield f"On new rows, expect {best.name} to be off by {miss}."
     if intervals is None:
-        return f"{text}."
-    least, most = _amount(intervals.narrowest / 2), _amount(intervals.widest / 2)
-    often = f"{100 * intervals.level:g}% of the time"
+        return
+
+    level, held = f"{100 * intervals.level:g}%", intervals.test_coverage
+    margin = f"±{_amount(intervals.widest / 2)}{unit}"
     if intervals.varies:
-        return (
-            f"{text}. About {often} it is within its margin, which runs from {least} to "
-            f"{most}{unit}, depending on the prediction."
-        )
-    return f"{text}, and within {most}{unit} about {often}."
+        margin = f"±{_amount(intervals.narrowest / 2)} to {margin}, depending on the prediction"
+    if intervals.falls_short:
+        yield f"Its {level} intervals held only {held:.0%} of the test rows: expect larger misses."
+    elif data.time is None:
+        yield f"About {level} of rows should be within {margin}."
+    elif held is not None:  # time order carries no promise
+        yield f"Of the latest rows, {held:.0%} were within {margin}."
 
 
 def _amount(value: float) -> str:

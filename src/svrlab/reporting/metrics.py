@@ -63,7 +63,9 @@ def _measures(model: ModelSummary) -> dict[str, Any]:
         }
     measures["n_terms"] = model.n_terms
     if model.intervals:
-        measures["interval"] = model.intervals.model_dump(exclude_none=True)
+        measures["interval"] = model.intervals.model_dump(
+            exclude_none=True, exclude={"falls_short"}
+        )
     if model.probes:
         measures["probes"] = {probe.label: probe.prediction for probe in model.probes}
     return {name: value for name, value in measures.items() if value is not None}

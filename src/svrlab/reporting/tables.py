@@ -8,7 +8,7 @@ from typing import Any
 from svrlab.data.schema import ColumnNote
 from svrlab.evaluation.summary import ModelSummary, Pin, Summary
 from svrlab.reporting import wording
-from svrlab.reporting.wording import METRIC_NAMES, MISSING, headline
+from svrlab.reporting.wording import METRIC_NAMES, MISSING
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,13 @@ class Table:
 
 def leaderboard(summary: Summary) -> Table:
     table = _model_table("Leaderboard", list(summary.models.values()))
-    metric, basis = summary.metric, headline(summary.models[summary.best]).basis
+    table.add(lambda model: _standing(summary, model), key="standing", heading="Standing")
+    metric, basis = summary.metric, summary.models[summary.best].headline.basis
     if basis in ("Test", "Nested CV"):
         _add_score(table, summary, metric, "CV", lambda model: model.cv)
-    _add_score(table, summary, metric, basis, lambda model: headline(model).scores)
+    if basis == "Test":
+        _add_score(table, summary, metric, "Nested", lambda model: model.nested)
+    _add_score(table, summary, metric, basis, lambda model: model.headline.scores)
     table.add(
         lambda model: model.estimate,
         heading="95% interval",
@@ -71,9 +74,8 @@ def leaderboard(summary: Summary) -> Table:
     )
     for other in METRIC_NAMES:
         if other != metric:
-            _add_score(table, summary, other, "", lambda model: headline(model).scores)
+            _add_score(table, summary, other, "", lambda model: model.headline.scores)
     table.add(_of("tube", "n_support"), heading="SVs", show=wording.count)
-    table.add(lambda model: _standing(summary, model), key="standing", heading="Standing")
 
     p_values = {row.model: row.p_value for row in summary.verdict.comparisons}
     table.add(lambda model: p_values.get(model.name), key="p_value")
@@ -89,10 +91,10 @@ def variants(summary: Summary) -> Table:
     table = _model_table("Variants and parameter studies", models)
     table.add(_of("setting", "study"), key="study")
     table.add(_of("setting", "parameter"), key="parameter")
-    if any(headline(model).basis != "In-sample" for model in models):
-        table.add(lambda model: headline(model).basis, heading="Scored on")
+    if any(model.headline.basis != "In-sample" for model in models):
+        table.add(lambda model: model.headline.basis, heading="Scored on")
     for metric in METRIC_NAMES:
-        _add_score(table, summary, metric, "", lambda model: headline(model).scores)
+        _add_score(table, summary, metric, "", lambda model: model.headline.scores)
     table.add(_of("tube", "n_support"), heading="SVs", show=wording.count)
     table.add(_of("tube", "half_width"), heading="Tube ±", show=wording.number, essential=False)
     _add_model_data(table)
@@ -176,10 +178,10 @@ def experiments(summaries: Mapping[str, Summary]) -> Table:
     )
     table.add(lambda name: summaries[name].n_rows, heading="Rows", show=wording.count)
     table.add(lambda name: wording.labelled(best[name]), heading="Chosen model")
-    table.add(lambda name: headline(best[name]).basis, heading="Scored on")
-    table.add(lambda name: headline(best[name]).scores.rmse, heading="RMSE", show=wording.number)
+    table.add(lambda name: best[name].headline.basis, heading="Scored on")
+    table.add(lambda name: best[name].headline.scores.rmse, heading="RMSE", show=wording.number)
     table.add(
-        lambda name: headline(best[name]).scores.r2,
+        lambda name: best[name].headline.scores.r2,
         heading="R²",
         show=lambda value: wording.score("r2", value),
     )

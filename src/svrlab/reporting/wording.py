@@ -2,29 +2,15 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
-from svrlab.evaluation.summary import ModelSummary, Scores, Summary
+from svrlab.evaluation.summary import ModelSummary, Summary
 
 METRIC_NAMES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "within_tolerance": "Within tolerance"}
 HIGHER_IS_BETTER = frozenset({"r2", "within_tolerance"})
 MISSING = "–"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-
-
-class Headline(NamedTuple):
-    basis: str
-    scores: Scores
-
-
-def headline(model: ModelSummary) -> Headline:
-    """The scores that flatter a model least, among those that it has."""
-    held_out = {"Test": model.test, "Nested CV": model.nested, "CV": model.cv}
-    for basis, scores in held_out.items():
-        if scores is not None:
-            return Headline(basis, scores)
-    return Headline("In-sample", model.train)
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -113,7 +99,8 @@ def scope(summary: Summary) -> str:
     rows = f"{summary.n_train:,} training rows ({summary.validation})"
     test = f"{summary.n_test:,} test rows" if summary.n_test else "no test rows"
     unit = summary.unit or f"the units of {summary.target}"
-    return f"{rows} and {test}. Errors are in {unit}."
+    weighted = f", and scores are weighted by {one_line(summary.weight)}" if summary.weight else ""
+    return f"{rows} and {test}. Errors are in {unit}{weighted}."
 
 
 def basis(model: ModelSummary) -> str:
@@ -123,4 +110,4 @@ def basis(model: ModelSummary) -> str:
         "Nested CV": "by nested cross-validation",
         "CV": "by cross-validation",
         "In-sample": "on the training rows",
-    }[headline(model).basis]
+    }[model.headline.basis]

@@ -65,6 +65,7 @@ class Judge:
     metric: Metric
     tolerance: float | None
     pooled: bool
+    repeats: int = 1  # how many times the folds go through the rows
 
     def scores(self, predicted: Array) -> dict[str, float]:
         if self.pooled:
@@ -78,17 +79,22 @@ class Judge:
     def loss(self, scores: dict[str, float]) -> float:
         return as_loss(self.metric, scores[self.metric])
 
+    def mean_loss(self, predicted: Array) -> float:
+        """The mean of `row_losses`."""
+        losses = row_losses(self.metric, self.actual - predicted, self.tolerance)
+        return float(np.average(losses, weights=self.weight))
+
     def fold_losses(self, predicted: Array) -> Array:
         """The mean of `row_losses` in each fold."""
         losses = row_losses(self.metric, self.actual - predicted, self.tolerance)
         return np.array([np.average(losses[r], weights=self._weight(r)) for r in self._folds()])
 
     def standard_error(self, predicted: Array) -> float:
-        """Of the loss, from its spread over the folds."""
+        """Of the loss, from its spread over the folds. Repeats bring no new rows."""
         losses = self.fold_losses(predicted)
         if len(losses) < 2 or not losses.any():
             return 0.0
-        relative = losses.std(ddof=1) / len(losses) ** 0.5 / losses.mean()
+        relative = losses.std(ddof=1) / (len(losses) / self.repeats) ** 0.5 / losses.mean()
         growth = (1 + relative) ** 0.5 - 1 if self.metric == "rmse" else relative
         return self.loss(self.scores(predicted)) * float(growth)
 

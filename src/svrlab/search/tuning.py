@@ -99,12 +99,12 @@ def tune(
 
     places = [(walk, position) for walk in last for position in walk.trials]
     chosen = first_best([trial.loss for trial in _trials(last)])
-    if one_standard_error:
-        walk, position = places[chosen]
-        chosen = _simplest(_trials(last), problem.judge.standard_error(walk.held_out[position]))
     walk, position = places[chosen]
     trials = [*earlier, *_trials(last)]
     notices = walk.grid.edge_notices(position) + _trouble(trials)
+    if one_standard_error:
+        chosen = _simplest(_trials(last), problem.judge.standard_error(walk.held_out[position]))
+        walk, position = places[chosen]
     if sizes:
         counts = " and ".join(f"{size:,}" for size in sizes)
         notices.append(

@@ -47,8 +47,14 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     notices = [Notice(text=text) for text in diagnose_run(models[best], dataset, splitter, level)]
     if not split.label:
         notices += [Notice(text=t) for t in diagnose_test(split.test, splitter, len(models))]
-    for name in [*models, *variants]:
-        notices += [Notice(text=t, model=name) for t in diagnose_model(fits[name], assessed[name])]
+    for name, model in (models | variants).items():
+        found = diagnose_model(fits[name], model, assessed[name].rows)
+        notices += [Notice(text=text, model=name) for text in found]
+    if training.refit_failure:
+        text = (
+            f"It is shipped as fitted on the training rows: on all rows {training.refit_failure}."
+        )
+        notices.append(Notice(text=text, model=best))
     if not training.shipped.model.converged_:
         notices.append(Notice(text="Its refit on all rows did not converge.", model=best))
     data = experiment.data
@@ -59,13 +65,14 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
         target=dataset.schema.target,
         unit=data.unit,
         tolerance=data.tolerance,
+        weight=data.weight,
         n_rows=len(dataset.y),
         n_train=len(split.train),
         n_test=len(split.test),
         validation=split.description,
         metric=experiment.validation.metric,
         best=best,
-        verdict=state_verdict(models[best], models, evidence.comparisons, basis, data.unit, law),
+        verdict=state_verdict(models[best], models, evidence.comparisons, basis, experiment, law),
         models=models,
         variants=variants,
         skipped=training.skipped,

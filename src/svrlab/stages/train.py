@@ -38,6 +38,7 @@ class Training:
     predictors: dict[str, Predictor]  # the same fits, for raw rows
     skipped: dict[str, str]
     shipped: Predictor  # the winner, refitted on all rows
+    refit_failure: str | None  # why `shipped` is the fit on the training rows instead
     nested: dict[str, Array]
     pins: list[Pin]
     learning_curve: list[stress.Line]
@@ -80,12 +81,13 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
         unhurried = replace(execution, deadline=None)
         # A split in time leaves rows on neither side: its gap, and the past of a tested group.
         all_rows = splitter_for(winner.recipe, dataset).rows
-        final = winner.model
+        shipped, refit_failure = predictor(winner, winner.model, winner.split.train), None
         if len(winner.split.test):
             try:
-                final = refit(final, dataset, all_rows, unhurried)
-            except UnfittableError as error:
-                raise SvrlabError(f"{winner.recipe.name} won, but on all rows {error}.") from None
+                final = refit(winner.model, dataset, all_rows, unhurried)
+                shipped = predictor(winner, final, all_rows)
+            except UnfittableError as error:  # such as the log of a negative test row
+                refit_failure = str(error)
 
         learning, robustness = [], []
         for fit in compared:
@@ -101,7 +103,8 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             fits=fits,
             predictors={name: predictor(f, f.model, f.split.train) for name, f in fits.items()},
             skipped=skipped,
-            shipped=predictor(winner, final, all_rows),
+            shipped=shipped,
+            refit_failure=refit_failure,
             nested=_nest(compared, dataset, execution),
             pins=_pin(experiment, planned, fits, dataset, probes, unhurried),
             learning_curve=learning,

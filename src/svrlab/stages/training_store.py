@@ -35,6 +35,7 @@ class _Record(BaseModel):
 
     fits: list[_FitRecord]
     skipped: dict[str, str]
+    refit_failure: str | None
     pins: list[Pin]
     learning_curve: list[Line]
     robustness: list[Line]
@@ -75,6 +76,7 @@ def load_training(out: Path, dataset: Dataset) -> Training:
         predictors=predictors,
         skipped=record.skipped,
         shipped=load_model(out / _SHIPPED),
+        refit_failure=record.refit_failure,
         nested=nested,
         pins=record.pins,
         learning_curve=record.learning_curve,

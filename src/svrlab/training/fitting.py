@@ -52,9 +52,9 @@ def judge_for(recipe: Recipe, dataset: Dataset, folds: list[Fold]) -> Judge:
     rows = np.concatenate([held for _, held in folds])
     sizes = [len(held) for _, held in folds]
     rules = recipe.validation
-    return Judge(
-        dataset.y[rows], weights(dataset, rows), sizes, rules.metric, recipe.tolerance, rules.pooled
-    )
+    repeats = len(rows) // np.count_nonzero(np.bincount(rows))
+    actual, weight = dataset.y[rows], weights(dataset, rows)
+    return Judge(actual, weight, sizes, rules.metric, recipe.tolerance, rules.pooled, int(repeats))
 
 
 def fit_recipe(recipe: Recipe, dataset: Dataset, split: Split, execution: Execution) -> Fit:

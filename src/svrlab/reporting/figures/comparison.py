@@ -11,14 +11,14 @@ from svrlab.reporting.figures.sheet import Picture, Sheet
 def comparison(results: Results) -> Picture:
     summary = results.summary
     models, metric = list(summary.models.values()), summary.metric
-    basis = wording.headline(models[0]).basis
+    basis = models[0].headline.basis
     better = "higher" if metric in wording.HIGHER_IS_BETTER else "lower"
     sheet = Sheet("The models side by side", width=6.6, height=0.4 * len(models) + 0.3)
     axes = sheet.panel(f"{wording.metric_axis(metric, summary, basis)}; {better} is better")
     reach = []
     for place, model in enumerate(models):
         colour, estimate = style.colour(summary, model.name), model.estimate
-        value = getattr(wording.headline(model).scores, metric)
+        value = getattr(model.headline.scores, metric)
         if estimate:
             axes.plot([estimate.low, estimate.high], [place, place], color=colour, lw=2.2)
             reach += [estimate.low, estimate.high]
@@ -39,6 +39,8 @@ def comparison(results: Results) -> Picture:
     caption = f"Each dot is a model's score {wording.basis(models[0])}."
     if any(model.estimate for model in models):
         caption += " Its line is the 95% interval: how far the score could move on other rows."
+    if summary.verdict.comparisons:
+        caption += " Models are compared on the same rows, so two can differ though lines overlap."
     if models[0].cv and basis != "CV":
         caption += " The choice was made before these scores were known, so another may lead here."
     return sheet.finish("comparison.png", "The models side by side", caption, leading=True)

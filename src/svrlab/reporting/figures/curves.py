@@ -46,7 +46,7 @@ def variants(results: Results) -> Picture | None:
     sheet = Sheet(f"{title}, and the share of rows within {tube} of each", height=2.4)
     for name in names:
         model, curve = summary.variants[name], marks.in_range(results, name)
-        share = wording.percent(wording.headline(model).scores.within_tolerance)
+        share = wording.percent(model.headline.scores.within_tolerance)
         axes = marks.feature_panel(sheet, results, name, f"{share}: {wording.labelled(model)}")
         _draw_lines(axes, results, names, stressed=name)
         low, high = curve["prediction"] - summary.tolerance, curve["prediction"] + summary.tolerance

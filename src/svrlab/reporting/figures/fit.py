@@ -21,7 +21,7 @@ def fit(results: Results, model: ModelSummary) -> Picture:
     colour = style.colour(summary, model.name)
     train, unseen = part(rows, "train"), held_out(rows)
     has_curve = model.name in results.curves
-    rmse = wording.amount(wording.headline(model).scores.rmse, summary)
+    rmse = wording.amount(model.headline.scores.rmse, summary)
     heading = f"{wording.labelled(model)}: RMSE {rmse} {wording.basis(model)}"
     sheet = Sheet(heading, width=2.75, height=2.5, columns=3) if has_curve else Sheet(heading)
     target = wording.with_unit(summary.target, summary)

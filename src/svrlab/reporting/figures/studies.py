@@ -81,7 +81,7 @@ def _draw_curves(
     axes = marks.feature_panel(sheet, results, models[0].name, parameter or "Other settings")
     colours = colormaps["viridis"](np.linspace(0, 0.78, len(models)))
     for place, (model, colour) in enumerate(zip(models, colours, strict=True)):
-        curve, r2 = marks.in_range(results, model.name), wording.headline(model).scores.r2
+        curve, r2 = marks.in_range(results, model.name), model.headline.scores.r2
         label = f"{_setting_name(model, parameter)}: R² {wording.score('r2', r2)}"
         if model.tube:
             label += f", {model.tube.n_support:,} SVs"
@@ -97,9 +97,9 @@ def _draw_errors(
     sheet: Sheet, results: Results, parameter: str | None, models: list[ModelSummary]
 ) -> None:
     """With several features there is no curve to show."""
-    measure = wording.metric_axis("rmse", results.summary, wording.headline(models[0]).basis)
+    measure = wording.metric_axis("rmse", results.summary, models[0].headline.basis)
     axes = sheet.panel(measure, title=parameter or "Other settings")
-    errors = [wording.headline(model).scores.rmse for model in models]
+    errors = [model.headline.scores.rmse for model in models]
     axes.barh(range(len(models)), errors, height=0.6, color=style.BLUE)
     axes.invert_yaxis()
     sheet.name_ticks(axes.yaxis, [_setting_name(model, parameter) for model in models])

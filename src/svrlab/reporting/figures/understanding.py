@@ -10,6 +10,7 @@ from svrlab.reporting.figures.sheet import Picture, Sheet
 
 _MOST_COLUMNS = 15
 _MOST_LEVELS = 12
+_LEAST_EXTENT = 0.25  # of the target's SD
 
 
 def importance(results: Results) -> Picture | None:
@@ -50,7 +51,10 @@ def dependence(results: Results) -> Picture | None:
     )
     predicted = f"Predicted {wording.with_unit(summary.target, summary)}"
     heights = np.concatenate([line["prediction"] for line in features.values()])
-    extent = [(heights.min(),) * 2, (heights.max(),) * 2]  # shared, so that effects compare
+    # Shared, so that effects compare, and never so narrow that a negligible one looks steep.
+    least = _LEAST_EXTENT * results.rows[summary.best]["actual"].std()
+    room = max(least - np.ptp(heights), 0) / 2
+    extent = [(heights.min() - room,) * 2, (heights.max() + room,) * 2]
     for name, line in features.items():
         if line["value"].dtype.kind in "fiuM":
             is_date = line["value"].dtype.kind == "M"
