@@ -33,6 +33,25 @@ def test_robust_scaling_ignores_an_outlier():
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.integers(0, 999), st.sampled_from([1e-9, 1, 1e9]))
+def test_compression_changes_long_tails_only_and_keeps_their_order_in_any_unit(seed, unit):
+    rng = np.random.default_rng(seed)
+    rare = np.arange(400) < 12
+    X = np.column_stack(
+        [rng.lognormal(0, 2, 400), rare * rng.lognormal(size=400), rng.uniform(size=400), rare]
+    )
+    compressed = FeatureEncoder(scaling="compressed").fit(X).transform(X)
+    standard = FeatureEncoder().fit(X).transform(X)
+    np.testing.assert_allclose(compressed[:, 2:], standard[:, 2:])
+    np.testing.assert_allclose(compressed.std(axis=0), 1)
+    np.testing.assert_array_equal(compressed.argsort(0, "stable"), X.argsort(0, "stable"))
+    assert (compressed.max(axis=0) < standard.max(axis=0))[:2].all()
+    other = (X + 3) * unit
+    in_other_unit = FeatureEncoder(scaling="compressed").fit(other).transform(other)
+    np.testing.assert_allclose(in_other_unit, compressed, atol=1e-9)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
 @given(st.integers(0, 999), st.sampled_from(["none", "log", "power"]), st.floats(1e-6, 1e9))
 def test_a_target_transform_inverts_and_does_not_depend_on_the_unit(seed, kind, unit):
     y = np.random.default_rng(seed).lognormal(size=40)

@@ -53,6 +53,35 @@ def long_tailed(n=300):
     return pd.DataFrame({"a": a, "b": b, "y": y})
 
 
+def test_long_tails_are_compressed_where_that_validates_better():
+    default = analyse(long_tailed(), RBF)["svr_rbf"]
+    standard = analyse(long_tailed(), RBF, "preprocess.feature_scaling=standard")["svr_rbf"]
+    assert default.params["feature_scaling"] == "compressed"
+    assert default.test.rmse < standard.test.rmse / 2
+    assert "feature_scaling" not in analyse(wave(), RBF)["svr_rbf"].params
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        "preprocess.feature_scaling=standard",
+        "model.svr_rbf.params.feature_scaling=standard",
+        "model.svr_rbf.grid.feature_scaling=[standard]",
+        "model.svr_rbf.grid.gamma=[0.1,1]",
+        "model.svr_rbf.params.gamma=1",
+    ],
+)
+def test_a_given_scaling_or_gamma_is_never_compressed(fixed):
+    run = analyse(long_tailed(), RBF, fixed)
+    assert "feature_scaling" not in run["svr_rbf"].searched
+    assert not len(run.training.shipped.model.encoder_.compressed_)
+
+
+def test_a_line_through_compressed_features_has_no_equation():
+    run = analyse(long_tailed(), "models=[ols]", "preprocess.feature_scaling=compressed")
+    assert run["ols"].equation is None
+
+
 @pytest.mark.parametrize(
     ("key", "values"),
     [

@@ -40,7 +40,8 @@ Axis = Annotated[list[Any] | Literal["auto"], BeforeValidator(_expand_axis)]
 class Preprocess(Section):
     """Fitted inside each fold. A model's `params` and `grid` may set these keys too."""
 
-    feature_scaling: Literal["standard", "robust", "none"] = "standard"
+    # "auto" is standard, but a search for an RBF kernel's gamma also tries compressed.
+    feature_scaling: Literal["auto", "standard", "robust", "compressed", "none"] = "auto"
     scale_target: bool = True
     target_transform: Literal["none", "log", "power"] = "none"
     drop_first: bool = False

@@ -19,6 +19,8 @@ Polynomial = dict[tuple[int, ...], float]
 def coefficients(model: TableModel) -> Polynomial | None:
     """Of unscaled features, for the unscaled target. None if the model is no polynomial."""
     regressor, encoder = model.regressor_, model.encoder_
+    if len(encoder.compressed_):
+        return None
     inputs: list[Polynomial] = [{(j,): 1.0} for j in range(len(encoder.sources()))]
     n_numeric = len(encoder.numeric_)
     inputs[:n_numeric] = _standardised(inputs[:n_numeric], encoder.centre_, encoder.spread_)

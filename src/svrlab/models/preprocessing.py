@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 Array = NDArray[np.float64]
 _BLANK = -2.0  # a blank category is a level of its own; -1 is a level never seen
+_LONG_TAILED = 5.0  # kurtosis; a normal distribution has 3, and an exponential one 9
 
 
 def centre_and_spread(values: Array, weight: Array | None) -> tuple[Array, Array]:
@@ -20,10 +21,21 @@ def centre_and_spread(values: Array, weight: Array | None) -> tuple[Array, Array
     return centre, np.where(varies, spread, 1.0)
 
 
+def median_and_spread(values: Array, fallback: Array) -> tuple[Array, Array]:
+    """From each column's quartiles. Where those coincide, the spread is `fallback`."""
+    low, median, high = np.percentile(values, [25, 50, 75], axis=0)
+    # 1.349 is the IQR of a standard normal, so gamma keeps its meaning.
+    return median, np.where(high > low, (high - low) / 1.349, fallback)
+
+
 class FeatureEncoder(BaseEstimator):
     """Imputes and scales numbers, and turns level indices into 0/1 columns after them.
 
     The 0/1 columns stay unscaled: scaling would put a rare level far from every other row.
+
+    Under standard scaling, a long tail squeezes most rows together and leaves a few so far out that
+    a kernel has nothing to go on. "compressed" first takes the asinh of such a column, which is
+    linear in its bulk and logarithmic in its tails. "auto" is standard until a search settles it.
     """
 
     def __init__(
@@ -39,10 +51,16 @@ class FeatureEncoder(BaseEstimator):
         self.fill_ = np.array([_median(column) for column in numbers.T])
         numbers = np.where(np.isnan(numbers), self.fill_, numbers)
         self.centre_, self.spread_ = centre_and_spread(numbers, sample_weight)
+        self.compressed_ = np.empty(0, int)  # among the numbers
         if self.scaling == "robust" and numbers.size:
-            low, self.centre_, high = np.percentile(numbers, [25, 50, 75], axis=0)
-            # 1.349 is the IQR of a standard normal, so gamma keeps its meaning.
-            self.spread_ = np.where(high > low, (high - low) / 1.349, self.spread_)
+            self.centre_, self.spread_ = median_and_spread(numbers, self.spread_)
+        elif self.scaling == "compressed" and numbers.size:
+            squares = ((numbers - self.centre_) / self.spread_) ** 2
+            kurtosis = np.average(squares**2, axis=0, weights=sample_weight)
+            self.bulk_centre_, self.bulk_spread_ = median_and_spread(numbers, self.spread_)
+            has_middle = ((numbers > numbers.min(axis=0)) & (numbers < numbers.max(axis=0))).any(0)
+            self.compressed_ = np.flatnonzero((kurtosis > _LONG_TAILED) & has_middle)
+            self.centre_, self.spread_ = centre_and_spread(self._numbers(X), sample_weight)
         elif self.scaling == "none":
             self.centre_, self.spread_ = np.zeros_like(self.fill_), np.ones_like(self.fill_)
 
@@ -55,8 +73,7 @@ class FeatureEncoder(BaseEstimator):
         return self
 
     def transform(self, X: Array) -> Array:
-        numbers = X[:, self.numeric_]
-        blocks = [(np.where(np.isnan(numbers), self.fill_, numbers) - self.centre_) / self.spread_]
+        blocks = [(self._numbers(X) - self.centre_) / self.spread_]
         for j, levels, shares in zip(self.categorical, self.levels_, self.shares_, strict=True):
             matches = np.nan_to_num(X[:, j], nan=_BLANK)[:, None] == levels
             # An unseen level is the average level, not whichever happens to be the baseline.
@@ -72,6 +89,15 @@ class FeatureEncoder(BaseEstimator):
             for j, levels in zip(self.categorical, self.levels_, strict=True)
             for level in levels[self._first(levels) :]
         ]
+
+    def _numbers(self, X: Array) -> Array:
+        numbers = X[:, self.numeric_]
+        numbers = np.where(np.isnan(numbers), self.fill_, numbers)
+        for j in self.compressed_:
+            numbers[:, j] = np.arcsinh(
+                (numbers[:, j] - self.bulk_centre_[j]) / self.bulk_spread_[j]
+            )
+        return numbers
 
     def _first(self, levels: Array) -> int:
         return int(self.drop_first and len(levels) > 1)

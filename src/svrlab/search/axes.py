@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from svrlab.models.basis import count_terms, highest_powers
-from svrlab.models.preprocessing import Array
+from svrlab.models.preprocessing import Array, FeatureEncoder
 from svrlab.models.table_model import TableModel
 
 # An automatic degree stops where one fit would take more than a second or two.
@@ -88,6 +88,12 @@ def automatic_ladders(model: TableModel, X: Array, y: Array) -> dict[str, Ladder
         "poly": _powers_of_ten(-2.5, 1, 4, [-1, -0.5, 0], 1 / x_unit),
         "sigmoid": _powers_of_ten(-3.5, 0.5, 4, [-2, -1.5, -1], 1 / x_unit),
     }.get(str(kernel)) or _rbf_gammas(features, x_unit)
+    tails = FeatureEncoder(model.categorical, "compressed").fit(X[sample]).compressed_
+    if kernel == "rbf" and len(tails):
+        # Both have unit variance, so one ladder of gammas serves, and a single cell compares them.
+        ladders["feature_scaling"] = Ladder(
+            ("standard", "compressed"), (0,), stride=1, coupled=False
+        )
 
     if estimator.endswith("SVR"):
         ladders["C"] = _powers_of_ten(-2, 4, 2, [0, 1, 2], y_unit)

@@ -43,7 +43,10 @@ def build_grids(recipe: Recipe, model: TableModel, X: Array, y: Array) -> list[G
     axes = {name: axis for name, axis in recipe.spec.grid.items() if name in known}
     given = {name: axis for name, axis in axes.items() if not isinstance(axis, str)}
     settled = {*given, *recipe.spec.params, *(["epsilon"] if model.tolerance else [])}
-    automatic = [name for name in axes if name not in settled]
+    automatic = [name for name in axes if name not in {*settled, "feature_scaling"}]
+    # A gamma that the user gives is meant for one scaling, which must not change under it.
+    try_scalings = "gamma" in automatic and model.feature_scaling == AUTO
+    try_scalings &= "feature_scaling" not in given
     if not automatic:
         return [Grid(given)]
 
@@ -62,7 +65,10 @@ def build_grids(recipe: Recipe, model: TableModel, X: Array, y: Array) -> list[G
                 f"{recipe.key}.grid.{unknown[0]}: has no automatic values. Give a list of them."
             )
         found = given | {name: ladders[name] for name in automatic}
-        grids.append(Grid({name: found[name] for name in axes if name in found}, held))
+        ordered = {name: found[name] for name in axes if name in found}
+        if try_scalings and "feature_scaling" in ladders:
+            ordered["feature_scaling"] = ladders["feature_scaling"]
+        grids.append(Grid(ordered, held))
     return grids
 
 

@@ -21,7 +21,7 @@ from svrlab.prediction.model_file import save_model
 from svrlab.prediction.predictor import Predictor
 
 MODELS = {
-    "svr_rbf": TableModel(SVR(), target_transform="log"),
+    "svr_rbf": TableModel(SVR(), feature_scaling="compressed", target_transform="log"),
     "svr_linear": TableModel(SVR(kernel="linear"), basis_degree=2),
     "nu_svr": TableModel(NuSVR(kernel="poly"), target_transform="power"),
     "approximate": TableModel(ApproximateSVR()),
@@ -34,6 +34,7 @@ def main():
     sold = pd.date_range("2023-01-01", periods=30, freq="331h").astype(str)
     frame = pd.DataFrame({"x": i / 3, "town": ["a", "b", "c"] * 10, "sold": sold})
     frame["y"] = 3 + np.sin(frame["x"]) + i % 3
+    frame.loc[29, "x"] = 60  # a long tail
     dataset = load_dataset(DataConfig(target="y"), frame=frame)
     categorical = tuple(j for j, feature in enumerate(dataset.schema.features) if feature.levels)
     rows = {"x": [2.5, None, 99], "town": ["b", None, "a"], "sold": list(sold[[3, 11, 20]])}
