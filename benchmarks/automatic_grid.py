@@ -23,14 +23,25 @@ def compare(frame: pd.DataFrame, seed: int) -> dict[str, float]:
     default = analyse(
         frame, f"seed={seed}", "models=[svr_rbf,polynomial]", "variants.untuned.estimator=SVR"
     )
-    dense = analyse(frame, f"seed={seed}", "models=[svr_rbf]", *dense_grid(frame.shape[1] - 1))
+    alone = [f"seed={seed}", "models=[svr_rbf]"]
+    dense = analyse(frame, *alone, *dense_grid(frame.shape[1] - 1))
+    # The dense grid has standard scaling only, so this is the search on equal terms.
+    standard = default
+    if "feature_scaling" in default["svr_rbf"].searched:
+        standard = analyse(frame, *alone, "preprocess.feature_scaling=standard")
     return {
         "cells": default["svr_rbf"].n_cells,
-        "automatic": default["svr_rbf"].test.rmse,
+        "default": default["svr_rbf"].test.rmse,
+        "standard": standard["svr_rbf"].test.rmse,
         "dense": dense["svr_rbf"].test.rmse,
         "untuned": default["untuned"].test.rmse,
         "polynomial": default["polynomial"].test.rmse,
     }
+
+
+def _gap(splits: pd.DataFrame, search: str) -> tuple[float, str]:
+    excess = (splits[search] - splits["dense"]) / splits["dense"].mean()
+    return excess.mean(), f"{excess.mean():+.1%} ± {excess.sem():.1%}"
 
 
 def main() -> None:
@@ -45,25 +56,27 @@ def main() -> None:
     folder = options.folder
     names = sorted(file.stem for file in folder.glob("*.csv")) if folder else table_names()
 
-    print("| Table | Cells | Automatic | Dense | Gap | Single splits | Untuned SVR | Polynomial |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    gaps, measured = [], {}
+    print(
+        "| Table | Cells | Default | Dense | Gap | Single splits | Gap at standard scaling "
+        "| Untuned SVR | Polynomial |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+    )
+    measured = {}
     for name in options.tables or names:
         frame = load_frame(name, folder, options.rows)
         splits = pd.DataFrame(compare(frame, seed) for seed in range(options.seeds))
-        mean, by_split = splits.mean(), splits["automatic"] / splits["dense"] - 1
-        gaps.append(mean["automatic"] / mean["dense"] - 1)
-        error = (splits["automatic"] - splits["dense"]).sem() / mean["dense"]
+        mean, by_split = splits.mean(), splits["default"] / splits["dense"] - 1
         print(
-            f"| {name} | {mean['cells']:.0f} | {mean['automatic']:.5g} | {mean['dense']:.5g} "
-            f"| {gaps[-1]:+.1%} ± {error:.1%} | {by_split.min():+.1%} to {by_split.max():+.1%} "
-            f"| {mean['untuned']:.5g} | {mean['polynomial']:.5g} |",
+            f"| {name} | {mean['cells']:.0f} | {mean['default']:.5g} | {mean['dense']:.5g} "
+            f"| {_gap(splits, 'default')[1]} | {by_split.min():+.1%} to {by_split.max():+.1%} "
+            f"| {_gap(splits, 'standard')[1]} | {mean['untuned']:.5g} | {mean['polynomial']:.5g} |",
             flush=True,
         )
         measured[name] = splits
         if options.save:
             pd.concat(measured, names=["table", "seed"]).to_csv(options.save)
-    print(f"\nMean gap {np.mean(gaps):+.2%}, largest {max(gaps):+.2%}.")
+    for search, label in [("default", "\nDefault"), ("standard", "At standard scaling")]:
+        gaps = [_gap(splits, search)[0] for splits in measured.values()]
+        print(f"{label}: mean gap {np.mean(gaps):+.1%}, largest {max(gaps):+.1%}.")
 
 
 if __name__ == "__main__":
