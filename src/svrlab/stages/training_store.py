@@ -9,7 +9,8 @@ from svrlab.data.dataset import Dataset
 from svrlab.evaluation.stress import Line
 from svrlab.evaluation.summary import Pin
 from svrlab.prediction.model_file import load_model, save_model
-from svrlab.search.tuning import Search, Trial
+from svrlab.search.tuning import Search
+from svrlab.search.walk import Trial
 from svrlab.stages.train import Training
 from svrlab.training.fitting import Fit, splitter_for
 from svrlab.training.recipes import Recipe

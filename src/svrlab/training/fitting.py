@@ -15,7 +15,8 @@ from svrlab.models.table_model import TableModel
 from svrlab.search.execution import Execution
 from svrlab.search.selection import Array, Judge
 from svrlab.search.threads import run_interruptibly
-from svrlab.search.tuning import Fold, Problem, Search, UnfittableError, tune
+from svrlab.search.tuning import Search, UnfittableError, tune
+from svrlab.search.walk import Fold, Problem
 from svrlab.training.building import build_grids, build_model, estimator_for
 from svrlab.training.recipes import Recipe
 
