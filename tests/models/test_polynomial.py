@@ -97,6 +97,25 @@ def test_a_level_seen_only_near_a_features_mean_does_not_explode(level, offset, 
         np.testing.assert_allclose(predicted, [16, 0, 16], atol=3)
 
 
+@pytest.mark.parametrize(("common", "rare"), [(1, 0), (-0.1, 9.9), (2, 1)])
+def test_a_rare_value_of_two_is_a_rare_level_however_it_is_coded(common, rare):
+    rng = np.random.default_rng(0)
+    x, is_rare = rng.uniform(-2, 2, 300), np.arange(300) < 3
+    y = x**3 + is_rare + rng.normal(0, 0.3, 300)
+    plain = PolynomialRegressor(3, 1e-6).fit(np.column_stack([x, is_rare]), y)
+    coded = PolynomialRegressor(3, 1e-6).fit(
+        np.column_stack([x, np.where(is_rare, rare, common)]), y
+    )
+    np.testing.assert_allclose(coded.predict([[1.9, rare]]), plain.predict([[1.9, 1]]))
+
+
+def test_a_common_level_of_light_rows_keeps_its_slope():
+    x, is_light = np.random.default_rng(0).normal(size=400), np.arange(400) < 100
+    X, y = np.column_stack([x, is_light]), np.where(is_light, -x, x)
+    model = PolynomialRegressor(2).fit(X, y, np.where(is_light, 0.01, 1.33))
+    np.testing.assert_allclose(model.predict(X), y, atol=1e-9)
+
+
 def test_the_levels_of_a_tiny_table_keep_their_own_slopes():
     X = np.column_stack([[1.0, 2, 3] * 2, [0, 0, 0, 1, 1, 1]])
     y = X[:, 0] * (1 + 5 * X[:, 1])

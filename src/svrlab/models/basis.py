@@ -32,6 +32,10 @@ def count_terms(powers: NDArray[np.int64], degree: int) -> int:
     return int(by_degree.sum())
 
 
+def _is_rare(n_rows: float, total: float) -> bool:
+    return n_rows < min(_ROWS_FOR_A_SLOPE, total / 5)
+
+
 class PolynomialBasis(BaseEstimator):
     """Products of features up to a total degree; the first term is the constant.
 
@@ -54,27 +58,34 @@ class PolynomialBasis(BaseEstimator):
                 f"degree {self.degree} in {X.shape[1]} features has {n_terms:,} terms, "
                 f"and the limit is {MOST_TERMS:,}"
             )
+        # A light row still counts as a row.
+        counts = np.ones(len(X)) if sample_weight is None else np.maximum(sample_weight, 1)
         indicator = ((X == 0) | (X == 1)).all(axis=0)
         centre, spread = centre_and_spread(X, sample_weight)
         self.centre_, self.spread_ = np.where(indicator, 0, centre), np.where(indicator, 1, spread)
-
-        weight = np.ones(len(X)) if sample_weight is None else sample_weight
-        self._list_terms(X, weight, powers, indicator)
+        # Of two values, a rare one is a rare level, however it is coded.
+        for j in np.flatnonzero(highest_powers(X, 2) == 1) if self.degree > 1 else []:
+            values, which = np.unique(X[:, j], return_inverse=True)
+            n_rows = np.bincount(which, counts)
+            if _is_rare(n_rows.min(), counts.sum()):
+                rare, common = values[np.argsort(n_rows)]
+                indicator[j], self.centre_[j], self.spread_[j] = True, common, rare - common
+        self._list_terms((X - self.centre_) / self.spread_, counts, powers, indicator)
         return self
 
     def _list_terms(
-        self, X: Array, weight: Array, powers: NDArray[np.int64], indicator: NDArray[np.bool_]
+        self, X: Array, counts: Array, powers: NDArray[np.int64], indicator: NDArray[np.bool_]
     ) -> None:
         indicators = np.flatnonzero(indicator)
         exclusive = np.zeros((X.shape[1], X.shape[1]), dtype=bool)
         if self.degree > 1:
             exclusive[np.ix_(indicators, indicators)] = X[:, indicators].T @ X[:, indicators] == 0
         is_on = {int(j): X[:, j] == 1 for j in indicators} if self.degree > 1 else {}
-        total = weight.sum()
+        total = counts.sum()
 
         @cache
         def rows_with(levels: tuple[int, ...]) -> float:
-            return weight @ np.all([is_on[j] for j in levels], axis=0) if levels else total
+            return counts @ np.all([is_on[j] for j in levels], axis=0) if levels else total
 
         # Each term is an earlier one times a feature, no lower than those that it has.
         terms: list[tuple[int, ...]] = [()]
@@ -85,7 +96,7 @@ class PolynomialBasis(BaseEstimator):
                     continue
                 levels = tuple(i for i in (*term, j) if i in is_on)
                 is_slope = len(levels) <= len(term)
-                if is_slope and rows_with(levels) < min(_ROWS_FOR_A_SLOPE, total / 5):
+                if is_slope and _is_rare(rows_with(levels), total):
                     continue
                 terms.append((*term, j))
                 parents.append(parent)
