@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.analysis import analyse
+from svrlab.reporting.figures.search import search as search_figure
 from svrlab.search import tuning
 from svrlab.training.fitting import judge_for
 
@@ -111,6 +112,15 @@ def test_a_form_that_cannot_be_fitted_loses_no_other(budget):
     run = analyse(wave(), RBF, axis, f"time_budget={budget}")
     assert run["svr_rbf"].params["target_transform"] == "none"
     assert "no negative values): target_transform=log." in run.notices("svr_rbf")
+
+
+def test_a_linear_kernel_is_not_given_a_gamma():
+    frame = wave(frequency=0.01, noise=0.01)
+    overrides = ["model.svr_rbf.grid.kernel=[rbf,linear]", "validation.one_standard_error=true"]
+    run = analyse(frame, RBF, *overrides)
+    has_gamma = run.results.searches["svr_rbf"].groupby("kernel")["gamma"].count() > 0
+    assert has_gamma.to_dict() == {"linear": False, "rbf": True}
+    assert search_figure(run.results, run["svr_rbf"]) is not None
 
 
 def test_a_failing_cell_or_model_loses_nothing_else():

@@ -73,30 +73,35 @@ def tune(
             f"The grid was narrowed on subsamples of {counts} rows before the full fits. "
             "narrow=false searches all of it on all rows."
         )
-    return Search(
-        trials, len(earlier) + chosen, walk.held_out[position], walk.grid.searched(), notices
-    )
+    searched = dict.fromkeys(name for grid in problem.grids for name in grid.searched())
+    return Search(trials, len(earlier) + chosen, walk.held_out[position], list(searched), notices)
 
 
 def _walk_all(
     problem: Problem, n_rows: int, smaller: list[Walk], execution: Execution
 ) -> list[Walk]:
     """Each grid from its start or, given walks on a smaller subsample, from their winners."""
-    walks: list[Walk] = []
     if smaller:
-        # The best first, in case the time runs out.
-        for earlier in sorted(smaller, key=lambda walk: walk.trials[walk.best].loss):
-            if earlier.found:
-                walks.append(Walk(problem, earlier.grid, n_rows))
-                walks[-1].resume(execution, earlier)
+        earlier = _best_first(smaller)
+        walks = [Walk(problem, walk.grid, n_rows) for walk in earlier]
+        for walk, before in zip(walks, earlier, strict=True):
+            walk.resume(execution, before)
         return walks
-    for grid in problem.grids:
-        walks.append(Walk(problem, grid, n_rows))
-        if execution.deadline is not None and not any(walk.found for walk in walks):
-            # However short the budget, there is one cell to return.
-            walks[-1].try_middle(replace(execution, deadline=None))
-        walks[-1].start(execution)
+
+    walks = [Walk(problem, grid, n_rows) for grid in problem.grids]
+    if execution.deadline is not None:
+        # However short the budget, there is one cell to return, and then one for each grid.
+        for walk in walks:
+            found = any(other.found for other in walks)
+            walk.try_middle(execution if found else replace(execution, deadline=None))
+    for walk in [*_best_first(walks), *(walk for walk in walks if not walk.found)]:
+        walk.start(execution)
     return walks
+
+
+def _best_first(walks: Sequence[Walk]) -> list[Walk]:
+    """Those with a usable cell, in the order to follow in case the time runs out."""
+    return sorted((w for w in walks if w.found), key=lambda walk: walk.trials[walk.best].loss)
 
 
 def _trials(walks: Sequence[Walk]) -> list[Trial]:

@@ -17,6 +17,7 @@ from svrlab.search.selection import Array
 from svrlab.training.recipes import Recipe
 
 _MOST_CELLS = 20_000
+_IGNORED_BY = {"linear": ("gamma", "degree"), "rbf": ("degree",), "sigmoid": ("degree",)}
 
 
 def estimator_for(recipe: Recipe, n_rows: int) -> str:
@@ -64,7 +65,8 @@ def build_grids(recipe: Recipe, model: TableModel, X: Array, y: Array) -> list[G
             raise SvrlabError(
                 f"{recipe.key}.grid.{unknown[0]}: has no automatic values. Give a list of them."
             )
-        found = given | {name: ladders[name] for name in automatic}
+        ignored = _IGNORED_BY.get(str(getattr(form.regressor, "kernel", None)), ())
+        found = given | {name: ladders[name] for name in automatic if name not in ignored}
         ordered = {name: found[name] for name in axes if name in found}
         if try_scalings and "feature_scaling" in ladders:
             ordered["feature_scaling"] = ladders["feature_scaling"]

@@ -24,29 +24,28 @@ _FIRST_AXES = ("C", "gamma")  # the pair that matters most to an SVR
 def search(results: Results, model: ModelSummary) -> Picture | None:
     """A heat map over two parameters, or a line over the only one."""
     summary, cells = results.summary, _ranked_cells(results, model)
-    sizes = {name: len(_values(cells[name])) for name in model.searched}
-    names = [name for name, size in sizes.items() if size > 1]
-    if not names or not cells["usable"].any() or (names == ["C"] and _has_tolerance_figure(model)):
-        return None
-    names.sort(key=lambda name: (name not in _FIRST_AXES, -sizes[name]))
-    shown, hidden = sorted(names[:2]), names[2:]
-    measure = wording.metric_axis(model.metric, summary, _scored_on(model))
-    tried = len(cells.drop_duplicates(names))  # narrowing scores some settings twice
+    names = _varying(cells, model)
+    tried = len(cells.drop_duplicates(names or None))  # narrowing scores some settings twice
     # Under another kernel or scaling, the same C and gamma mean something else.
-    form = {name: cells[name].iloc[0] for name in hidden if name in FORM_KEYS}
+    form = {name: cells[name].iloc[0] for name in names[2:] if name in FORM_KEYS}
     for name, value in form.items():
         cells = cells[cells[name] == value]
+    names = _varying(cells, model)
+    if not names or not cells["usable"].any() or (names == ["C"] and _has_tolerance_figure(model)):
+        return None
+    shown, hidden = sorted(names[:2]), names[2:]
+    measure = wording.metric_axis(model.metric, summary, _scored_on(model))
 
     width = min(max(0.65 * len(_values(cells[shown[0]])), 4.8), 7.2)
     sheet = Sheet(f"{wording.labelled(model)}: {tried:,} settings tried", width=width)
+    notes = [f"Best over {', '.join(hidden)}"] if hidden else []
+    note = "; ".join([*notes, *(f"{name}={value}" for name, value in form.items())])
     if len(shown) == 1:
-        axes = sheet.panel(shown[0], measure)
+        axes = sheet.panel(shown[0], measure, note)
         _draw_profile(sheet, axes, cells, shown[0], model.metric, style.colour(summary, model.name))
         caption = f"The score for each value of {shown[0]}."
     else:
-        free = ", ".join(name for name in hidden if name not in form)
-        notes = [f"Best over {free}"] * bool(free) + [f"{k}={v}" for k, v in form.items()]
-        axes = sheet.panel(shown[0], shown[1], "; ".join(notes))
+        axes = sheet.panel(shown[0], shown[1], note)
         _draw_map(sheet, axes, sheet.colour_key(axes, measure), cells, shown, model.metric)
         caption = "Darker is better; a blank cell was not tried."
     title = f"The search for {wording.labelled(model)}"
@@ -74,6 +73,13 @@ def tolerance(results: Results, model: ModelSummary) -> Picture | None:
         model.name,
         leading=model.name == summary.best,
     )
+
+
+def _varying(cells: pd.DataFrame, model: ModelSummary) -> list[str]:
+    """The parameters with several values, those most worth an axis first."""
+    sizes = {name: len(_values(cells[name])) for name in model.searched}
+    names = [name for name, size in sizes.items() if size > 1]
+    return sorted(names, key=lambda name: (name not in _FIRST_AXES, -sizes[name]))
 
 
 def _has_tolerance_figure(model: ModelSummary) -> bool:
