@@ -8,6 +8,7 @@ from sklearn.datasets import make_friedman1
 
 from benchmarks.analysis import analyse
 from benchmarks.tables import load_frame
+from svrlab.data.splits import TINY
 from svrlab.evaluation.intervals import Calibration
 
 _NEW_ROWS = 2000
@@ -62,13 +63,14 @@ def main() -> None:
     print("| Table | Rows | Mean coverage | Lowest | Highest | Worst fifth | With one width |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for table in TABLES:
-        for rows in (300, 1000):
+        for rows in (20, 300, 1000):
             shares = pd.DataFrame(coverage(table, rows, seed) for seed in seeds)
             mean, overall = shares.mean(), shares["all"]
+            # A tiny table has one width anyway, and takes it from other errors.
+            fixed = f"{mean['worst fifth at one width']:.0%}" if rows >= TINY else "–"
             print(
                 f"| {table} | {rows:,} | {mean['all']:.1%} | {overall.min():.1%} "
-                f"| {overall.max():.1%} | {mean['worst fifth']:.0%} "
-                f"| {mean['worst fifth at one width']:.0%} |",
+                f"| {overall.max():.1%} | {mean['worst fifth']:.0%} | {fixed} |",
                 flush=True,
             )
 

@@ -69,7 +69,8 @@ def test_the_report_and_the_stored_model_have_the_same_varying_intervals(tmp_pat
     table = load_model(tmp_path / "ols.skops").predict_table(frame)
     rows, curve = run.results.rows["ols"], run.results.curves["ols"]
     np.testing.assert_allclose(table[["lower", "upper"]], rows[["lower", "upper"]])
-    assert (curve["upper"] - curve["lower"]).max() == pytest.approx(run["ols"].intervals.widest)
+    along_curve = run.training.predictors["ols"].predict_table(curve)
+    np.testing.assert_allclose(along_curve[["lower", "upper"]], curve[["lower", "upper"]])
     assert run["ols"].intervals.widest > 5 * run["ols"].intervals.narrowest
     assert "depending on the prediction" in run.summary.verdict.text
 
@@ -111,3 +112,38 @@ def test_chance_alone_rarely_counts_as_falling_short():
     assert np.mean(alarms) < 0.02
     assert falls_short(np.arange(400) < 280, 0.9, 60)
     assert not falls_short(np.empty(0, bool), 0.9, 60)
+
+
+def test_predictions_that_differ_by_chance_get_one_width():
+    rng = np.random.default_rng(0)
+    level, fold = np.arange(800) % 4, np.arange(800) // 160
+    errors = np.abs(rng.normal(size=800)) * np.array([1, 1, 1, 8])[level]
+    predicted = np.array([0, 10, 30, 30.2])[level] + rng.normal(0, 0.02, 5)[fold]
+    small, *large = calibrate(predicted, errors, fold).margins(np.array([0, 29.9, 30.3]), 0.9)
+    assert large[0] == pytest.approx(large[1], rel=0.05)
+    assert large[0] > 3 * small
+
+
+def test_widths_keep_growing_through_a_long_tail():
+    rng = np.random.default_rng(0)
+    predicted, new = rng.lognormal(size=(2, 4000))
+    errors, new_errors = np.abs(rng.normal(0, 0.3, (2, 4000))) * [predicted, new]
+    inside = new_errors <= calibrate(predicted, errors, np.arange(4000) % 5).margins(new, 0.9)
+    assert inside[new > np.quantile(new, 0.98)].mean() > 0.8
+
+
+def test_without_test_rows_the_widths_come_from_the_nested_errors():
+    frame = funnel(19, seed=0)
+    run = analyse(frame, "models=[polynomial]", "validation.shuffle=false")
+    errors = np.sort(np.abs(frame["y"] - run.training.nested["polynomial"]))
+    table = run.training.shipped.predict_table(frame)
+    np.testing.assert_allclose(table["upper"] - table["prediction"], errors[17])
+    assert run["polynomial"].intervals.width == pytest.approx(2 * errors[17])
+
+
+def test_a_blank_is_out_of_range_only_where_training_had_none():
+    frame = funnel(60, seed=0)
+    frame.insert(0, "gappy", np.where(np.arange(60) % 6, np.arange(60) % 7, np.nan))
+    new = pd.DataFrame({"gappy": [np.nan, 3], "x": [10, np.nan]})
+    table = analyse(frame, "models=[ols]").training.shipped.predict_table(new)
+    assert table["out_of_range"].tolist() == [False, True]

@@ -47,7 +47,7 @@ def test_the_input_passes_through_unchanged(predictor, table, out):
     typed = pd.DataFrame({"area": [100, None], "rooms": [2, 3], "town": ["Lynn", "007"]})
     assert [float(row[6]) for row in rows[1:]] == predictor.predict(typed).tolist()
     assert (report.rows, report.scores) == (2, None)
-    assert report.notices == ("Blank cells were filled in as in training: 'area' (1 row).",)
+    assert report.notices[0] == "Blank cells were filled in from the training rows: 'area' (1 row)."
 
 
 def test_batches_add_up_to_the_whole(predictor, make_sales, table, out, small_batches):

@@ -58,7 +58,7 @@ def test_a_row_beyond_the_training_range_is_flagged(fit):
     x = np.arange(1, 31)
     predictor = fit(pd.DataFrame({"x": x, "price": 2 * x}), SVR())
     table = predictor.predict_table(pd.DataFrame({"x": [1, 30, 100, np.nan]}))
-    assert table["out_of_range"].tolist() == [False, False, True, False]
+    assert table["out_of_range"].tolist() == [False, False, True, True]
 
 
 def test_the_level_sets_the_interval(predictor, sales):

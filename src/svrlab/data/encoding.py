@@ -51,7 +51,10 @@ class Surprises:
         if not self.blank:
             return self.unseen_notices
         blanks = ", ".join(f"{quote(name)} ({count(n, 'row')})" for name, n in self.blank.items())
-        return (*self.unseen_notices, f"Blank cells were filled in as in training: {blanks}.")
+        return (
+            *self.unseen_notices,
+            f"Blank cells were filled in from the training rows: {blanks}.",
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One fitted model, measured: its scores, its tube, its intervals and its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from svrlab.config.model import Preprocess
 from svrlab.data.dataset import Dataset
-from svrlab.data.splits import Rows
+from svrlab.data.splits import Fold, Rows
 from svrlab.evaluation.intervals import (
     Calibration,
     calibrate,
@@ -24,7 +25,7 @@ from svrlab.models.equation import equation
 from svrlab.models.polynomial import PolynomialRegressor
 from svrlab.models.tube import fitted_epsilon, place_rows
 from svrlab.search.selection import Array
-from svrlab.training.fitting import Fit, weights
+from svrlab.training.fitting import Fit, splitter_for, weights
 
 
 @dataclass(frozen=True)
@@ -35,22 +36,28 @@ class Assessment:
     calibration: Calibration
 
 
-def out_of_fold(fit: Fit) -> tuple[Rows, Array, Rows]:
-    """The rows that have an honest held-out prediction, the first of each, and its fold."""
-    if fit.split.label:
-        return np.empty(0, int), np.empty(0), np.empty(0, int)
-    held = [rows for _, rows in fit.split.folds]
+def out_of_fold(folds: Sequence[Fold], held_out: Array) -> tuple[Rows, Array, Rows]:
+    """The rows that the folds validate, each one's first prediction, and the fold that made it."""
+    held = [rows for _, rows in folds]
     rows, first = np.unique(np.concatenate(held), return_index=True)
     fold = np.repeat(np.arange(len(held)), list(map(len, held)))
-    return rows, fit.search.held_out[first], fold[first]
+    return rows, held_out[first], fold[first]
 
 
-def calibration_of(fit: Fit, dataset: Dataset) -> Calibration:
-    rows, predicted, fold = out_of_fold(fit)
+def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibration:
+    """From nested predictions if there are any: on few rows, the folds that tuned it flatter."""
+    if fit.split.label:
+        return Calibration.of_one_width(np.empty(0))
+    folds, held_out = fit.split.folds, fit.search.held_out
+    if nested is not None:
+        folds, held_out = splitter_for(fit.recipe, dataset).k_folds(fit.split.train), nested
+    rows, predicted, fold = out_of_fold(folds, held_out)
     return calibrate(predicted, np.abs(dataset.y[rows] - predicted), fold)
 
 
-def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Assessment:
+def assess(
+    fit: Fit, dataset: Dataset, probes: ProbePoints, level: float, nested: Array | None = None
+) -> Assessment:
     recipe, split, model = fit.recipe, fit.split, fit.model
     scaled = model.predict_scaled(dataset.X)
     predicted = model.target_.inverse_transform(scaled)
@@ -65,13 +72,13 @@ def assess(fit: Fit, dataset: Dataset, probes: ProbePoints, level: float) -> Ass
             "residual": dataset.y - predicted,
         }
     )
-    validated, held_out, _ = out_of_fold(fit)
-    rows["out_of_fold"] = pd.Series(held_out, index=validated)
+    validated, held_out, _ = out_of_fold(split.folds, fit.search.held_out)
+    rows["out_of_fold"] = np.nan if split.label else pd.Series(held_out, index=validated)
 
     def scores(of: Any) -> Scores:
         return score(dataset.y[of], predicted[of], weights(dataset, of), recipe.tolerance)
 
-    intervals, calibration = None, calibration_of(fit, dataset)
+    intervals, calibration = None, calibration_of(fit, dataset, nested)
     if calibration.supports(level):
         margins = calibration.margins(predicted, level)
         rows["lower"], rows["upper"] = predicted - margins, predicted + margins

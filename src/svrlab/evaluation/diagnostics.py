@@ -1,22 +1,23 @@
 """What needs attention in a table or a fit, and what to do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from svrlab.data.dataset import Dataset
-from svrlab.data.splits import Rows, Splitter
+from svrlab.data.splits import Rows, Split, Splitter
 from svrlab.data.table import count
 from svrlab.evaluation.comparison import units_needed
 from svrlab.evaluation.intervals import rows_needed
-from svrlab.evaluation.summary import ModelSummary
+from svrlab.evaluation.summary import Comparison, ModelSummary
 from svrlab.evaluation.verdict import listed
 from svrlab.models.polynomial import PolynomialRegressor
-from svrlab.models.preprocessing import FeatureEncoder
+from svrlab.models.preprocessing import Array, FeatureEncoder
 from svrlab.training.fitting import Fit
 
 _NEARLY_ALL = 0.95
+_FAR_BEHIND = 2
 _FLAT = 0.05  # of the target's SD
 _EXACT = 1e-7  # of the target's SD: what is left is rounding
 
@@ -91,10 +92,17 @@ def diagnose_run(
         yield "In time order the intervals carry no promise: the future may differ from the past."
 
 
-def diagnose_test(test: Rows, splitter: Splitter, n_models: int) -> Iterator[str]:
+def diagnose_split(split: Split, splitter: Splitter, n_models: int) -> Iterator[str]:
+    dataset, test = splitter.dataset, split.test
+    unused = len(splitter.rows) - len(split.train) - len(test)
+    if dataset.group is not None and unused > splitter.validation.gap:
+        yield (
+            f"{unused:,} of {len(splitter.rows):,} rows neither train nor test the models, "
+            "since a tested group's past is left out. Use data.time alone to predict the future "
+            "of known groups, or data.group alone to predict new ones."
+        )
     n_units = len(np.unique(splitter.independent_units(test))) if len(test) else 0
-    if n_models > 1 and 0 < n_units < (needed := units_needed(n_models - 1)):
-        dataset = splitter.dataset
+    if n_models > 1 and not split.label and 0 < n_units < (needed := units_needed(n_models - 1)):
         unit = "distinct row" if dataset.time is None else "period"
         held = count(n_units, unit if dataset.group is None else "group")
         yield (
@@ -102,6 +110,20 @@ def diagnose_test(test: Rows, splitter: Splitter, n_models: int) -> Iterator[str
             f"clearly better: that takes {needed}."
             + " validation.test_size=0 compares them on all rows instead."
             * (dataset.is_test is None)
+        )
+
+
+def diagnose_power(
+    models: Mapping[str, ModelSummary], best: str, comparisons: Sequence[Comparison], y: Array
+) -> Iterator[str]:
+    error = {name: model.headline.scores.rmse for name, model in models.items()}
+    undecided = [c.model for c in comparisons if not c.different]
+    # Between exact fits, the ratio is one of rounding errors.
+    least = max(error[best], _EXACT * float(y.std()))
+    if far := [name for name in undecided if error[name] > _FAR_BEHIND * least]:
+        yield (
+            f"The RMSE of {listed(far)} is over {_FAR_BEHIND} times that of {best}, but too few "
+            "rows show it to rule out luck. More rows, or fewer models, would sharpen the test."
         )
 
 

@@ -14,6 +14,7 @@ _MOST_BANDS = 10
 _MOST_PARTS = 5
 _JUDGED_AT = 0.9  # one level decides, so that a model's intervals at all levels are nested
 _WORTHWHILE_GAIN = 0.02  # of the interval score; a single width is easier to read
+_LEAST_GAP = 0.5  # between bands, in their mean error; a refit can move predictions by less
 _LEAST_SCALE = 0.01  # of the mean error: a band without errors must not divide by zero
 
 
@@ -54,15 +55,31 @@ def calibrate(predicted: Array, errors: Array, fold: NDArray[np.int64]) -> Calib
     scores = np.sort(errors / usual)
     following = _interval_score(errors, usual * _conformal_quantile(scores, _JUDGED_AT))
     fixed = _interval_score(errors, one_width.margins(predicted, _JUDGED_AT))
-    if following < fixed * (1 - _WORTHWHILE_GAIN):
-        return Calibration(scores, _knots(predicted, errors, n_bands))
-    return one_width
+    knots = _knots(predicted, errors, n_bands)
+    is_better = knots.shape[1] > 1 and following < fixed * (1 - _WORTHWHILE_GAIN)
+    return Calibration(scores, knots) if is_better else one_width
 
 
 def _knots(predicted: Array, errors: Array, n_bands: int) -> Array:
-    bands = np.array_split(np.argsort(predicted, kind="stable"), n_bands)
+    first, *others = np.array_split(np.argsort(predicted, kind="stable"), n_bands)
+    bands = [first]
+    for band in others:
+        both = np.concatenate([bands[-1], band])
+        gap = np.median(predicted[band]) - np.median(predicted[bands[-1]])
+        if gap > _LEAST_GAP * errors[both].mean():
+            bands.append(band)
+        else:
+            bands[-1] = both
+    places = np.array([np.median(predicted[band]) for band in bands])
     usual = np.maximum([errors[band].mean() for band in bands], _LEAST_SCALE * errors.mean())
-    return np.array([[np.median(predicted[band]) for band in bands], usual])
+    if len(bands) == 1:
+        return np.array([places, usual])
+
+    # Errors that grow toward an end go on growing as far as the predictions reach.
+    ends = np.array([predicted.min(), predicted.max()])
+    slopes = (np.diff(usual) / np.diff(places))[[0, -1]]
+    at_ends = usual[[0, -1]] + np.maximum(slopes * (ends - places[[0, -1]]), 0)
+    return np.array([[ends[0], *places, ends[1]], [at_ends[0], *usual, at_ends[1]]])
 
 
 def _interval_score(errors: Array, margins: Array) -> float:
@@ -90,10 +107,14 @@ def rows_needed(level: float) -> int:
 
 
 def feature_ranges(X: Array) -> Array:
-    """Each feature's minimum and maximum, blanks aside; NaN for a feature that is all blank."""
-    return np.array([np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)])
+    """Each feature's minimum, its maximum, and 1 if it has blanks. NaN ends if it is all blank."""
+    return np.array([np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0), np.isnan(X).any(axis=0)])
 
 
 def out_of_range(X: Array, ranges: Array) -> NDArray[np.bool_]:
-    """The cells beyond `feature_ranges`. An unseen level is -1, and so beyond them."""
-    return (ranges[0] > X) | (ranges[1] < X)
+    """The cells beyond `feature_ranges`. An unseen level is -1, and so beyond them.
+
+    So is a blank where training had none: no validation has seen what filling it in does.
+    """
+    low, high, has_blanks = ranges
+    return (low > X) | (high < X) | (np.isnan(X) & (has_blanks == 0))

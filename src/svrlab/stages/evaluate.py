@@ -4,9 +4,8 @@ import pandas as pd
 
 from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
-from svrlab.evaluation import explanation
+from svrlab.evaluation import diagnostics, explanation
 from svrlab.evaluation.assessment import assess, search_table
-from svrlab.evaluation.diagnostics import diagnose_model, diagnose_run, diagnose_test, exact_law
 from svrlab.evaluation.metrics import as_scores
 from svrlab.evaluation.probes import probe_points
 from svrlab.evaluation.results import Results
@@ -21,7 +20,10 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     winner = fits[best]
     split, splitter = winner.split, splitter_for(winner.recipe, dataset)
     probes = probe_points(experiment.probes, dataset.schema)
-    assessed = {name: assess(fit, dataset, probes, level) for name, fit in fits.items()}
+    assessed = {
+        name: assess(fit, dataset, probes, level, training.nested.get(name))
+        for name, fit in fits.items()
+    }
 
     ranked = sorted(
         (name for name, fit in fits.items() if fit.recipe.competes),
@@ -43,12 +45,15 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     }
     variants = {name: assessed[name].summary for name in fits if name not in models}
 
-    law = exact_law(dataset, split.train, winner.model.categorical)
-    notices = [Notice(text=text) for text in diagnose_run(models[best], dataset, splitter, level)]
-    if not split.label:
-        notices += [Notice(text=t) for t in diagnose_test(split.test, splitter, len(models))]
+    law = diagnostics.exact_law(dataset, split.train, winner.model.categorical)
+    texts = [
+        *diagnostics.diagnose_run(models[best], dataset, splitter, level),
+        *diagnostics.diagnose_split(split, splitter, len(models)),
+        *diagnostics.diagnose_power(models, best, evidence.comparisons, dataset.y),
+    ]
+    notices = [Notice(text=text) for text in texts]
     for name, model in (models | variants).items():
-        found = diagnose_model(fits[name], model, assessed[name].rows)
+        found = diagnostics.diagnose_model(fits[name], model, assessed[name].rows)
         notices += [Notice(text=text, model=name) for text in found]
     if training.refit_failure:
         text = (

@@ -66,13 +66,14 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             reasons = "; ".join(f"{name}: {reason}" for name, reason in skipped.items())
             raise SvrlabError(f"No model could be fitted. {reasons}.")
         winner = fits[choose_winner(compared, dataset)]
+        nested = _nest(compared, dataset, execution)
 
         def predictor(fit: Fit, model: TableModel, rows: Rows) -> Predictor:
             return Predictor(
                 name=fit.recipe.name,
                 schema=dataset.schema,
                 model=model,
-                calibration=calibration_of(fit, dataset),
+                calibration=calibration_of(fit, dataset, nested.get(fit.recipe.name)),
                 level=experiment.interval_level,
                 ranges=feature_ranges(dataset.X[rows]),
                 labels=tuple(fit.labels),
@@ -105,7 +106,7 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             skipped=skipped,
             shipped=shipped,
             refit_failure=refit_failure,
-            nested=_nest(compared, dataset, execution),
+            nested=nested,
             pins=_pin(experiment, planned, fits, dataset, probes, unhurried),
             learning_curve=learning,
             robustness=robustness,
