@@ -56,7 +56,7 @@ def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibrat
 
 
 def assess(
-    fit: Fit, dataset: Dataset, probes: ProbePoints, level: float, nested: Array | None = None
+    fit: Fit, dataset: Dataset, probes: ProbePoints, level: float, calibration: Calibration
 ) -> Assessment:
     recipe, split, model = fit.recipe, fit.split, fit.model
     scaled = model.predict_scaled(dataset.X)
@@ -78,7 +78,7 @@ def assess(
     def scores(of: Any) -> Scores:
         return score(dataset.y[of], predicted[of], weights(dataset, of), recipe.tolerance)
 
-    intervals, calibration = None, calibration_of(fit, dataset, nested)
+    intervals = None
     if calibration.supports(level):
         margins = calibration.margins(predicted, level)
         rows["lower"], rows["upper"] = predicted - margins, predicted + margins

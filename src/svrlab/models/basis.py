@@ -63,24 +63,26 @@ class PolynomialBasis(BaseEstimator):
         indicator = ((X == 0) | (X == 1)).all(axis=0)
         centre, spread = centre_and_spread(X, sample_weight)
         self.centre_, self.spread_ = np.where(indicator, 0, centre), np.where(indicator, 1, spread)
-        # Of two values, a rare one is a rare level, however it is coded.
-        for j in np.flatnonzero(highest_powers(X, 2) == 1) if self.degree > 1 else []:
+        is_on: dict[int, NDArray[np.bool_]] = {}  # the rows of each level, which only products need
+        for j in np.flatnonzero(powers == 1).tolist() if self.degree > 1 else []:
             values, which = np.unique(X[:, j], return_inverse=True)
             n_rows = np.bincount(which, counts)
+            # Of two values, a rare one is a rare level, however it is coded.
             if _is_rare(n_rows.min(), counts.sum()):
                 rare, common = values[np.argsort(n_rows)]
-                indicator[j], self.centre_[j], self.spread_[j] = True, common, rare - common
-        self._list_terms((X - self.centre_) / self.spread_, counts, powers, indicator)
+                self.centre_[j], self.spread_[j] = common, rare - common
+                is_on[j] = X[:, j] == rare
+            elif indicator[j]:
+                is_on[j] = X[:, j] == 1
+        self._list_terms(powers, is_on, counts)
         return self
 
     def _list_terms(
-        self, X: Array, counts: Array, powers: NDArray[np.int64], indicator: NDArray[np.bool_]
+        self, powers: NDArray[np.int64], is_on: dict[int, NDArray[np.bool_]], counts: Array
     ) -> None:
-        indicators = np.flatnonzero(indicator)
-        exclusive = np.zeros((X.shape[1], X.shape[1]), dtype=bool)
-        if self.degree > 1:
-            exclusive[np.ix_(indicators, indicators)] = X[:, indicators].T @ X[:, indicators] == 0
-        is_on = {int(j): X[:, j] == 1 for j in indicators} if self.degree > 1 else {}
+        on = np.array(list(is_on.values()), dtype=float).reshape(len(is_on), len(counts))
+        exclusive = np.zeros((len(powers), len(powers)), dtype=bool)
+        exclusive[np.ix_(list(is_on), list(is_on))] = on @ on.T == 0
         total = counts.sum()
 
         @cache
@@ -91,7 +93,7 @@ class PolynomialBasis(BaseEstimator):
         terms: list[tuple[int, ...]] = [()]
         parents, shares = [0], [0.0]
         for parent, term in enumerate(terms):
-            for j in range(term[-1] if term else 0, X.shape[1] if len(term) < self.degree else 0):
+            for j in range(term[-1] if term else 0, len(powers) if len(term) < self.degree else 0):
                 if term.count(j) == powers[j] or any(exclusive[i, j] for i in term):
                     continue
                 levels = tuple(i for i in (*term, j) if i in is_on)

@@ -31,7 +31,7 @@ class Predictor:
     schema: Schema = field(repr=False)
     model: TableModel = field(repr=False)
     calibration: Calibration = field(repr=False)
-    ranges: NDArray[np.float64] = field(repr=False)  # each feature's minimum and maximum
+    ranges: NDArray[np.float64] = field(repr=False)  # from `feature_ranges`
     level: float = 0.9
     labels: tuple[str, ...] = ()  # such as "approximate"
 

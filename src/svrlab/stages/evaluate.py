@@ -21,7 +21,7 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     split, splitter = winner.split, splitter_for(winner.recipe, dataset)
     probes = probe_points(experiment.probes, dataset.schema)
     assessed = {
-        name: assess(fit, dataset, probes, level, training.nested.get(name))
+        name: assess(fit, dataset, probes, level, training.predictors[name].calibration)
         for name, fit in fits.items()
     }
 

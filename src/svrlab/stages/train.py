@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
-from svrlab.data.splits import Rows
 from svrlab.errors import SvrlabError
 from svrlab.evaluation import stress
 from svrlab.evaluation.assessment import Assessment, assess, calibration_of
@@ -18,7 +17,6 @@ from svrlab.evaluation.intervals import feature_ranges
 from svrlab.evaluation.pins import check_expectations, check_pins
 from svrlab.evaluation.probes import ProbePoints, probe_points
 from svrlab.evaluation.summary import Pin
-from svrlab.models.table_model import TableModel
 from svrlab.prediction.predictor import Predictor
 from svrlab.search.execution import Execution
 from svrlab.search.progress import show_progress
@@ -67,26 +65,27 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             raise SvrlabError(f"No model could be fitted. {reasons}.")
         winner = fits[choose_winner(compared, dataset)]
         nested = _nest(compared, dataset, execution)
-
-        def predictor(fit: Fit, model: TableModel, rows: Rows) -> Predictor:
-            return Predictor(
-                name=fit.recipe.name,
+        predictors = {
+            name: Predictor(
+                name=name,
                 schema=dataset.schema,
-                model=model,
-                calibration=calibration_of(fit, dataset, nested.get(fit.recipe.name)),
+                model=fit.model,
+                calibration=calibration_of(fit, dataset, nested.get(name)),
                 level=experiment.interval_level,
-                ranges=feature_ranges(dataset.X[rows]),
+                ranges=feature_ranges(dataset.X[fit.split.train]),
                 labels=tuple(fit.labels),
             )
+            for name, fit in fits.items()
+        }
 
         unhurried = replace(execution, deadline=None)
         # A split in time leaves rows on neither side: its gap, and the past of a tested group.
         all_rows = splitter_for(winner.recipe, dataset).rows
-        shipped, refit_failure = predictor(winner, winner.model, winner.split.train), None
+        shipped, refit_failure = predictors[winner.recipe.name], None
         if len(winner.split.test):
             try:
                 final = refit(winner.model, dataset, all_rows, unhurried)
-                shipped = predictor(winner, final, all_rows)
+                shipped = replace(shipped, model=final, ranges=feature_ranges(dataset.X[all_rows]))
             except UnfittableError as error:  # such as the log of a negative test row
                 refit_failure = str(error)
 
@@ -102,7 +101,7 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
                     )
         return Training(
             fits=fits,
-            predictors={name: predictor(f, f.model, f.split.train) for name, f in fits.items()},
+            predictors=predictors,
             skipped=skipped,
             shipped=shipped,
             refit_failure=refit_failure,
@@ -147,6 +146,7 @@ def _pin(
                 fit = fit_recipe(recipe, dataset, fit.split, execution)
             except UnfittableError:
                 return None
-        return assess(fit, dataset, probes, experiment.interval_level)
+        calibration = calibration_of(fit, dataset, nested=None)
+        return assess(fit, dataset, probes, experiment.interval_level, calibration)
 
     return list(check_pins(experiment, planned, assessed))
