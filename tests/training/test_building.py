@@ -47,6 +47,17 @@ def test_every_model_in_the_catalogue_learns_a_plane():
     }
 
 
+def test_linear_svr_gives_the_same_scores_on_threads():
+    alone, threaded = (
+        analyse(plane(1500), "models=[linear_svr]", f"n_jobs={n_jobs}") for n_jobs in (1, 4)
+    )
+    pd.testing.assert_frame_equal(
+        alone.results.searches["linear_svr"],
+        threaded.results.searches["linear_svr"],
+        check_exact=True,
+    )
+
+
 def test_any_scikit_learn_regressor_can_be_named():
     knn = "model.knn={estimator:KNeighborsRegressor,grid:{n_neighbors:[2,30]}}"
     assert analyse(plane(), "models=[knn]", knn)["knn"].params == {"n_neighbors": 2}

@@ -1,8 +1,10 @@
 """A regressor with all the preprocessing that a table needs, in the target's own units."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import copy
 from functools import partial
+from threading import Lock
 from time import perf_counter
 from typing import Any, Self
 
@@ -15,6 +17,8 @@ from svrlab.models.preprocessing import Array, FeatureEncoder, TargetScaler, cen
 from svrlab.solver.resources import Resources, default_memory_bytes
 
 INNER = "regressor__"
+# It has one random generator for the whole process, so fits side by side change each other.
+_LIBLINEAR = Lock()
 
 
 class TableModel(RegressorMixin, BaseEstimator):
@@ -155,11 +159,13 @@ def _fit_each(
 ) -> list[PathPoint]:
     """The path of a regressor that has none of its own."""
     weighting = {} if sample_weight is None else {"sample_weight": sample_weight}
+    turn = _LIBLINEAR if type(regressor).__name__ == "LinearSVR" else nullcontext()
     points = []
     for cell in cells:
         resources.check()
         started = perf_counter()
-        fitted = clone(regressor).set_params(**cell).fit(X, y, **weighting)
+        with turn:
+            fitted = clone(regressor).set_params(**cell).fit(X, y, **weighting)
         predictions = [np.ravel(fitted.predict(rows)) for rows in predict_on]
         seconds = perf_counter() - started
         points.append(
