@@ -12,6 +12,7 @@ from svrlab.data.splits import TINY
 from svrlab.evaluation.intervals import Calibration
 
 _NEW_ROWS = 2000
+_GROUP_SIZE = 20
 
 
 def _friedman(rows: int, seed: int) -> pd.DataFrame:
@@ -25,6 +26,15 @@ def _heavy_tails(rows: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": np.sin(x) + 0.1 * (1 + x) * rng.standard_t(3, rows)})
 
 
+def _groups(rows: int, seed: int) -> pd.DataFrame:
+    """A group's rows share half of each feature's variance, and most of the noise."""
+    rng, group = np.random.default_rng(seed), np.arange(rows) // _GROUP_SIZE
+    shared, own = rng.normal(size=(2, rows, 4))
+    X = (shared[group, :3] + own[:, :3]) / np.sqrt(2)
+    y = 2 * np.sin(X[:, 0]) + X[:, 1] + shared[group, 3] + 0.3 * own[:, 3]
+    return pd.DataFrame(X, columns=list("abc")).assign(group=group, y=y)
+
+
 def _diamonds(rows: int, seed: int) -> pd.DataFrame:
     return load_frame("diamonds").sample(rows, random_state=seed)
 
@@ -33,6 +43,7 @@ TABLES = {
     "Friedman 1": _friedman,
     "heavy tails, growing noise": _heavy_tails,
     "diamonds": _diamonds,
+    f"groups of {_GROUP_SIZE} rows": _groups,
 }
 
 
@@ -40,7 +51,7 @@ def coverage(table: str, rows: int, seed: int, *overrides: str) -> dict[str, flo
     """The share of all new rows, and of the fifth of the predictions that is covered least."""
     frame = TABLES[table](rows + _NEW_ROWS, seed)
     known, new = frame.iloc[:rows], frame.iloc[rows:]
-    run = analyse(known, *overrides)
+    run = analyse(known, *overrides, *["data.group=group"] * ("group" in frame))
     predicted, actual = run.training.shipped.predict_table(new), new.iloc[:, -1]
     inside = actual.between(predicted["lower"], predicted["upper"])
 
@@ -62,8 +73,8 @@ def main() -> None:
     seeds = range(parser.parse_args().seeds)
     print("| Table | Rows | Mean coverage | Lowest | Highest | Worst fifth | With one width |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for table in TABLES:
-        for rows in (20, 300, 1000):
+    for table, make in TABLES.items():
+        for rows in (200 if make is _groups else 20, 300, 1000):
             shares = pd.DataFrame(coverage(table, rows, seed) for seed in seeds)
             mean, overall = shares.mean(), shares["all"]
             # A tiny table has one width anyway, and takes it from other errors.

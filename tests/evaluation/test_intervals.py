@@ -18,6 +18,11 @@ def funnel(n, seed):
     return pd.DataFrame({"x": x, "y": 100 * x * (1 + rng.normal(0, 0.1, n))})
 
 
+def calibrated(predicted, errors, fold, units=None):
+    units = np.arange(len(errors)) if units is None else units
+    return calibrate(predicted, errors, fold, units)
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.integers(0, 300), st.sampled_from([0.5, 0.8, 0.9, 0.99]))
 def test_the_width_is_the_least_that_covers_a_new_row_at_the_level(n, level):
@@ -41,10 +46,10 @@ def test_margins_are_finite_nested_and_in_the_targets_unit(seed, n, n_folds, exa
     predicted = rng.integers(n_values, size=n).astype(float)
     errors = rng.exponential(1 + predicted) * (predicted >= exact * n_values)
     fold, new = rng.integers(n_folds, size=n), np.linspace(-n_values, 2 * n_values, 50)
-    calibration = calibrate(predicted, errors, fold)
+    calibration = calibrated(predicted, errors, fold)
     narrow, wide = calibration.margins(new, 0.5), calibration.margins(new, 0.9)
     assert np.all((narrow >= 0) & (narrow <= wide) & np.isfinite(wide))
-    rescaled = calibrate(1024 * predicted, 1024 * errors, fold).margins(1024 * new, 0.9)
+    rescaled = calibrated(1024 * predicted, 1024 * errors, fold).margins(1024 * new, 0.9)
     np.testing.assert_allclose(rescaled, 1024 * wide)
 
 
@@ -83,14 +88,50 @@ def test_even_noise_keeps_one_width():
     assert run.summary.verdict.text.count("About 99.5% of rows should be within") == 1
 
 
-def test_groups_that_err_together_are_covered_as_new_groups():
+@pytest.mark.parametrize("n_groups", [12, 60])
+@pytest.mark.parametrize("shared", [0.0, 0.9, 1.0])
+def test_new_groups_are_covered_however_much_a_groups_rows_err_together(n_groups, shared):
     rng, shares = np.random.default_rng(0), []
-    group = np.repeat(np.arange(60), 10)
+    group = np.repeat(np.arange(n_groups), 600 // n_groups)
     for _ in range(200):
-        predicted, errors = rng.normal(size=60)[group], np.abs(rng.normal(size=60))[group]
-        margins = calibrate(predicted, errors, group % 5).margins(rng.normal(size=500), 0.9)
+        predicted, common = rng.normal(size=(2, n_groups))[:, group]
+        errors = np.abs(shared**0.5 * common + (1 - shared) ** 0.5 * rng.normal(size=600))
+        calibration = calibrated(predicted, errors, group % 5, group)
+        margins = calibration.margins(rng.normal(size=500), 0.9)
         shares.append(np.mean(np.abs(rng.normal(size=500)) <= margins))
     assert 0.88 <= np.mean(shares) <= 0.93
+
+
+def test_many_rows_of_too_few_groups_give_no_intervals():
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(6), 50)
+    x = rng.normal(size=300)
+    frame = pd.DataFrame({"g": group, "x": x, "y": x + 100 * group**2})
+    run = analyse(frame, "models=[ols]", "data.group=g")
+    assert run["ols"].intervals is None
+    assert "err together count as fewer" in run.notices()
+
+
+def test_intervals_stop_at_zero_only_for_a_target_that_never_went_below(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 5, 70)
+    frame = pd.DataFrame({"x": x, "y": x + rng.exponential(2, 70)})
+    new = pd.DataFrame({"x": [-1, 5, -50]})
+    save_model(analyse(frame, "models=[ols]").training.shipped, tmp_path / "ols.skops")
+    table = load_model(tmp_path / "ols.skops").predict_table(new)
+    mirrored = 2 * table["prediction"] - table["upper"]
+    assert mirrored[0] < 0 == table["lower"][0]
+    np.testing.assert_allclose(table["lower"][1:], mirrored[1:])
+
+    shifted = analyse(frame.assign(y=frame["y"] - 1), "models=[ols]").training.shipped
+    np.testing.assert_allclose(shifted.predict_table(new)["lower"], mirrored - 1)
+
+
+def test_a_negative_test_row_lifts_the_floor_of_the_shipped_model_alone():
+    frame = funnel(50, seed=0).assign(t=np.arange(50))[["t", "x", "y"]]
+    frame.loc[49, "y"] = -1
+    training = analyse(frame, "models=[ols]", "data.time=t").training
+    assert training.predictors["ols"].calibration.floor == 0
+    assert training.shipped.calibration.floor == -np.inf
 
 
 def test_too_few_rows_and_time_order_are_said():
@@ -103,15 +144,16 @@ def test_too_few_rows_and_time_order_are_said():
     assert "no promise" in analyse(frame, "models=[ols]", "data.time=t").notices()
 
 
-def test_chance_alone_rarely_counts_as_falling_short():
+@pytest.mark.parametrize("group_size", [1, 20])
+def test_chance_alone_rarely_counts_as_falling_short(group_size):
     rng, alarms = np.random.default_rng(0), []
+    units = np.arange(400) // group_size
     for _ in range(1000):
-        known, new = np.abs(rng.normal(size=60)), np.abs(rng.normal(size=400))
+        known, new = np.abs(rng.normal(size=60)), np.abs(rng.normal(size=400))[units]
         covered = new <= Calibration.of_one_width(known).margins(new, 0.9)
-        alarms.append(falls_short(covered, 0.9, len(known)))
+        alarms.append(falls_short(covered, units, 0.9, len(known)))
     assert np.mean(alarms) < 0.02
-    assert falls_short(np.arange(400) < 280, 0.9, 60)
-    assert not falls_short(np.empty(0, bool), 0.9, 60)
+    assert falls_short(np.arange(400) % 10 < 7, units, 0.9, 60)
 
 
 def test_predictions_that_differ_by_chance_get_one_width():
@@ -119,7 +161,7 @@ def test_predictions_that_differ_by_chance_get_one_width():
     level, fold = np.arange(800) % 4, np.arange(800) // 160
     errors = np.abs(rng.normal(size=800)) * np.array([1, 1, 1, 8])[level]
     predicted = np.array([0, 10, 30, 30.2])[level] + rng.normal(0, 0.02, 5)[fold]
-    small, *large = calibrate(predicted, errors, fold).margins(np.array([0, 29.9, 30.3]), 0.9)
+    small, *large = calibrated(predicted, errors, fold).margins(np.array([0, 29.9, 30.3]), 0.9)
     assert large[0] == pytest.approx(large[1], rel=0.05)
     assert large[0] > 3 * small
 
@@ -128,7 +170,7 @@ def test_widths_keep_growing_through_a_long_tail():
     rng = np.random.default_rng(0)
     predicted, new = rng.lognormal(size=(2, 4000))
     errors, new_errors = np.abs(rng.normal(0, 0.3, (2, 4000))) * [predicted, new]
-    inside = new_errors <= calibrate(predicted, errors, np.arange(4000) % 5).margins(new, 0.9)
+    inside = new_errors <= calibrated(predicted, errors, np.arange(4000) % 5).margins(new, 0.9)
     assert inside[new > np.quantile(new, 0.98)].mean() > 0.8
 
 

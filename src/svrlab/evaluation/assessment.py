@@ -48,11 +48,13 @@ def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibrat
     """From nested predictions if there are any: on few rows, the folds that tuned it flatter."""
     if fit.split.label:
         return Calibration.of_one_width(np.empty(0))
+    splitter = splitter_for(fit.recipe, dataset)
     folds, held_out = fit.split.folds, fit.search.held_out
     if nested is not None:
-        folds, held_out = splitter_for(fit.recipe, dataset).k_folds(fit.split.train), nested
+        folds, held_out = splitter.k_folds(fit.split.train), nested
     rows, predicted, fold = out_of_fold(folds, held_out)
-    return calibrate(predicted, np.abs(dataset.y[rows] - predicted), fold)
+    errors, units = np.abs(dataset.y[rows] - predicted), splitter.independent_units(rows)
+    return calibrate(predicted, errors, fold, units).with_floor_of(dataset.y[fit.split.train])
 
 
 def assess(
@@ -80,18 +82,8 @@ def assess(
 
     intervals = None
     if calibration.supports(level):
-        margins = calibration.margins(predicted, level)
-        rows["lower"], rows["upper"] = predicted - margins, predicted + margins
-        covered = (np.abs(dataset.y - predicted) <= margins)[split.test]
-        widths = 2 * margins[split.train]
-        intervals = Intervals(
-            level=level,
-            width=float(widths.mean()),
-            narrowest=float(widths.min()),
-            widest=float(widths.max()),
-            test_coverage=float(covered.mean()) if len(covered) else None,
-            falls_short=falls_short(covered, level, len(calibration.scores)),
-        )
+        rows["lower"], rows["upper"] = calibration.bounds(predicted, level)
+        intervals = _measure_intervals(fit, dataset, calibration, level, rows)
 
     tube, epsilon = None, None
     if fit.estimator in WITH_TUBE:
@@ -124,6 +116,27 @@ def assess(
         else None,
     )
     return Assessment(summary, rows[part != ""], epsilon, calibration)
+
+
+def _measure_intervals(
+    fit: Fit, dataset: Dataset, calibration: Calibration, level: float, rows: pd.DataFrame
+) -> Intervals:
+    train, test = fit.split.train, fit.split.test
+    coverage, is_short = None, False
+    if len(test):
+        covered = rows["actual"].between(rows["lower"], rows["upper"]).to_numpy()[test]
+        units = splitter_for(fit.recipe, dataset).independent_units(test)
+        coverage = float(covered.mean())
+        is_short = falls_short(covered, units, level, len(calibration.scores))
+    widths = 2 * calibration.margins(rows["prediction"].to_numpy()[train], level)
+    return Intervals(
+        level=level,
+        width=float(widths.mean()),
+        narrowest=float(widths.min()),
+        widest=float(widths.max()),
+        test_coverage=coverage,
+        falls_short=is_short,
+    )
 
 
 def _measure_tube(

@@ -78,15 +78,18 @@ def diagnose_run(
             "so the test scores may flatter."
         )
     if best.intervals is None and best.cv is not None:
+        is_clustered = dataset.group is not None or dataset.time is not None
         yield (
             f"Too few rows for {100 * level:g}% prediction intervals, which need "
-            f"{rows_needed(level)} out-of-fold errors. Add rows, or lower interval_level."
+            f"{rows_needed(level)} independent out-of-fold errors. "
+            + "Rows of one group or period that err together count as fewer. " * is_clustered
+            + "Add rows, or lower interval_level."
         )
     if best.intervals and best.intervals.falls_short:
         yield (
             f"The {100 * level:g}% intervals held only {best.intervals.test_coverage:.0%} of the "
             "test rows, which may differ in kind from the training rows. If new rows are like "
-            "the test rows, the intervals of `svrlab predict` are too narrow."
+            "the test rows, the shipped model's intervals are too narrow."
         )
     if best.intervals and dataset.time is not None:
         yield "In time order the intervals carry no promise: the future may differ from the past."

@@ -40,8 +40,7 @@ def curve(fit: Fit, assessment: Assessment, dataset: Dataset, probes: ProbePoint
     predicted = fit.model.target_.inverse_transform(scaled)
     frame = pd.DataFrame({"x": x, "prediction": predicted, "in_range": (low <= x) & (x <= high)})
     if intervals := assessment.summary.intervals:
-        margins = assessment.calibration.margins(predicted, intervals.level)
-        frame["lower"], frame["upper"] = predicted - margins, predicted + margins
+        frame["lower"], frame["upper"] = assessment.calibration.bounds(predicted, intervals.level)
     if assessment.epsilon is not None:
         frame["tube_lower"], frame["tube_upper"] = tube_bounds(
             fit.model, assessment.epsilon, scaled

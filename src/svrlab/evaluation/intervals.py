@@ -1,13 +1,14 @@
 """Conformal prediction intervals, and the rows to which they may not apply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import betabinom
+from scipy.stats import betabinom, rankdata
 
 Array = NDArray[np.float64]
+Labels = NDArray[np.int64]
 
 _ROWS_PER_BAND = 40
 _MOST_BANDS = 10
@@ -16,18 +17,24 @@ _JUDGED_AT = 0.9  # one level decides, so that a model's intervals at all levels
 _WORTHWHILE_GAIN = 0.02  # of the interval score; a single width is easier to read
 _LEAST_GAP = 0.5  # between bands, in their mean error; a refit can move predictions by less
 _LEAST_SCALE = 0.01  # of the mean error: a band without errors must not divide by zero
+_ONE_WIDTH = np.array([[0.0], [1.0]])  # as knots
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """Out-of-fold errors, in units of the error that is usual at their prediction."""
 
-    scores: Array  # sorted
+    scores: Array  # sorted, and as many as the errors are worth in independent ones
     knots: Array  # increasing predictions in the first row, their usual errors in the second
+    floor: float = -np.inf
 
     @classmethod
     def of_one_width(cls, errors: Array) -> "Calibration":
-        return cls(np.sort(errors), np.array([[0.0], [1.0]]))
+        return cls(np.sort(errors), _ONE_WIDTH)
+
+    def with_floor_of(self, y: Array) -> "Calibration":
+        """A target that was never negative, such as a price, gets no negative bounds."""
+        return replace(self, floor=0.0 if y.min() >= 0 else -np.inf)
 
     def supports(self, level: float) -> bool:
         return not np.isnan(_conformal_quantile(self.scores, level))
@@ -36,28 +43,51 @@ class Calibration:
         """Half of each interval's width; NaN if there are too few errors for the level."""
         return _conformal_quantile(self.scores, level) * np.interp(predicted, *self.knots)
 
+    def bounds(self, predicted: Array, level: float) -> tuple[Array, Array]:
+        """A prediction below the floor may be right to leave it, so its interval is not cut."""
+        margins = self.margins(predicted, level)
+        floor = np.where(predicted >= self.floor, self.floor, -np.inf)
+        return np.maximum(predicted - margins, floor), predicted + margins
 
-def calibrate(predicted: Array, errors: Array, fold: NDArray[np.int64]) -> Calibration:
+
+def calibrate(predicted: Array, errors: Array, fold: Labels, units: Labels) -> Calibration:
+    """From out-of-fold predictions. Rows of one unit, such as a group, may err together."""
+    scores, knots = _scores_and_knots(predicted, errors, fold)
+    # Fewer scores make the conformal quantile allow for more luck in the sample.
+    worth = _effective_size(rankdata(scores), units)
+    kept = np.sort(scores)[(2 * np.arange(worth) + 1) * len(scores) // (2 * worth)]
+    return Calibration(kept, knots)
+
+
+def _effective_size(values: Array, units: Labels) -> int:
+    """How many independent rows would give the mean of these values as precisely."""
+    deviations = values - values.mean()
+    totals = np.bincount(np.unique(units, return_inverse=True)[1], deviations)
+    n_rows, n_units = len(values), len(totals)
+    if n_units in (1, n_rows) or not deviations.any():
+        return n_units
+    apart, together = n_rows * deviations.var(ddof=1), n_units * totals.var(ddof=1)
+    return max(n_units, round(n_rows * apart / max(apart, together)))
+
+
+def _scores_and_knots(predicted: Array, errors: Array, fold: Labels) -> tuple[Array, Array]:
     """Widths that follow the prediction, where that gives better intervals than one width.
 
     Each error is measured against the other folds' usual errors. Against its own fold's, it would
     look smaller than a new row's, most of all where the rows of a group err together.
     """
-    one_width = Calibration.of_one_width(errors)
     n_bands = min(_MOST_BANDS, len(errors) // _ROWS_PER_BAND)
     parts = [fold % _MOST_PARTS == k for k in np.unique(fold % _MOST_PARTS)]
     if n_bands < 2 or not all((~part).sum() >= n_bands and errors[~part].any() for part in parts):
-        return one_width
+        return errors, _ONE_WIDTH
 
     usual = np.empty(len(errors))
     for part in parts:
         usual[part] = np.interp(predicted[part], *_knots(predicted[~part], errors[~part], n_bands))
-    scores = np.sort(errors / usual)
-    following = _interval_score(errors, usual * _conformal_quantile(scores, _JUDGED_AT))
-    fixed = _interval_score(errors, one_width.margins(predicted, _JUDGED_AT))
+    following, fixed = _interval_score(errors, usual), _interval_score(errors, np.ones_like(usual))
     knots = _knots(predicted, errors, n_bands)
     is_better = knots.shape[1] > 1 and following < fixed * (1 - _WORTHWHILE_GAIN)
-    return Calibration(scores, knots) if is_better else one_width
+    return (errors / usual, knots) if is_better else (errors, _ONE_WIDTH)
 
 
 def _knots(predicted: Array, errors: Array, n_bands: int) -> Array:
@@ -82,8 +112,9 @@ def _knots(predicted: Array, errors: Array, n_bands: int) -> Array:
     return np.array([[ends[0], *places, ends[1]], [at_ends[0], *usual, at_ends[1]]])
 
 
-def _interval_score(errors: Array, margins: Array) -> float:
+def _interval_score(errors: Array, usual: Array) -> float:
     """Width plus a penalty for misses, which the true quantile minimises. Lower is better."""
+    margins = usual * _conformal_quantile(np.sort(errors / usual), _JUDGED_AT)
     return float(np.mean(margins + np.maximum(errors - margins, 0) / (1 - _JUDGED_AT)))
 
 
@@ -96,10 +127,11 @@ def _conformal_quantile(scores: Array, level: float) -> float:
     return float(scores[rank - 1]) if rank <= len(scores) else np.nan
 
 
-def falls_short(covered: NDArray[np.bool_], level: float, n_scores: int) -> bool:
+def falls_short(covered: NDArray[np.bool_], units: Labels, level: float, n_scores: int) -> bool:
     """Are fewer rows covered than in 99% of samples, allowing for luck in the calibration too?"""
-    rank = _rank(n_scores, level)
-    return bool(betabinom.cdf(covered.sum(), len(covered), rank, n_scores + 1 - rank) < 0.01)
+    rank, worth = _rank(n_scores, level), _effective_size(covered.astype(float), units)
+    held = round(worth * covered.mean())
+    return bool(betabinom.cdf(held, worth, rank, n_scores + 1 - rank) < 0.01)
 
 
 def rows_needed(level: float) -> int:

@@ -45,7 +45,7 @@ class Tube(BaseModel, frozen=True):
 
 class Intervals(BaseModel, frozen=True):
     level: float
-    # Upper minus lower, over the training rows: the mean, and the extremes.
+    # Twice the margin, before any cut at zero, over the training rows: the mean, and the extremes.
     width: float
     narrowest: float
     widest: float

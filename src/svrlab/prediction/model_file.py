@@ -33,6 +33,7 @@ def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
         "model": predictor.model,
         "scores": predictor.calibration.scores,
         "knots": predictor.calibration.knots,
+        "floor": np.float64(predictor.calibration.floor),  # JSON has no infinity
         "ranges": np.asarray(predictor.ranges, dtype=np.float64),
     }
     contents = BytesIO()
@@ -90,7 +91,7 @@ def _restore(contents: bytes, manifest: Manifest) -> Predictor:
         name=manifest.name,
         schema=manifest.table,
         model=fitted["model"],
-        calibration=Calibration(fitted["scores"], fitted["knots"]),
+        calibration=Calibration(fitted["scores"], fitted["knots"], float(fitted["floor"])),
         ranges=fitted["ranges"],
         level=manifest.level,
         labels=manifest.labels,

@@ -53,9 +53,9 @@ class Predictor:
 
     def predict_encoded(self, rows: EncodedRows, level: float | None = None) -> pd.DataFrame:
         prediction = self._predict(rows.X)
-        margin = self.calibration.margins(prediction, self.checked_level(level))
+        lower, upper = self.calibration.bounds(prediction, self.checked_level(level))
         outside = out_of_range(rows.X, self.ranges).any(axis=1) | rows.has_unseen
-        columns = (prediction, prediction - margin, prediction + margin, outside)
+        columns = (prediction, lower, upper, outside)
         return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
 
     def columns_out_of_range(self, rows: EncodedRows) -> Counter[str]:
@@ -82,7 +82,7 @@ class Predictor:
             return ()
         return (
             f"lower and upper are blank: a {100 * level:g}% interval needs {rows_needed(level)} "
-            f"validated rows, and the model has {len(self.calibration.scores)}.",
+            f"independent validated rows, and the model has {len(self.calibration.scores)}.",
         )
 
     def _predict(self, X: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -84,8 +84,12 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
         shipped, refit_failure = predictors[winner.recipe.name], None
         if len(winner.split.test):
             try:
-                final = refit(winner.model, dataset, all_rows, unhurried)
-                shipped = replace(shipped, model=final, ranges=feature_ranges(dataset.X[all_rows]))
+                shipped = replace(
+                    shipped,
+                    model=refit(winner.model, dataset, all_rows, unhurried),
+                    calibration=shipped.calibration.with_floor_of(dataset.y[all_rows]),
+                    ranges=feature_ranges(dataset.X[all_rows]),
+                )
             except UnfittableError as error:  # such as the log of a negative test row
                 refit_failure = str(error)
 

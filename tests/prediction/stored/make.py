@@ -44,7 +44,7 @@ def main():
     for name, model in MODELS.items():
         model.set_params(categorical=categorical).fit(dataset.X, dataset.y)
         errors = np.abs(dataset.y - model.predict(dataset.X))
-        calibration = Calibration(np.sort(errors), knots=np.array([[2.0, 6.0], [0.5, 2.0]]))
+        calibration = Calibration(np.sort(errors), np.array([[2.0, 6.0], [0.5, 20.0]]), floor=0.0)
         predictor = Predictor(name, dataset.schema, model, calibration, feature_ranges(dataset.X))
         save_model(predictor, folder / f"{name}.skops")
         expected[name] = predictor.predict_table(pd.DataFrame(rows)).to_dict("list")
