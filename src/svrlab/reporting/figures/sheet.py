@@ -44,6 +44,7 @@ class Picture:
     png: bytes
     width: int  # on a page, in CSS pixels
     height: int
+    columns: int  # panels side by side
     model: str | None  # None for a figure of the whole run
     leading: bool  # shown at once, where the others are folded away
 
@@ -104,16 +105,16 @@ class Sheet:
     def finish(
         self, file: str, title: str, caption: str, model: str | None = None, *, leading: bool
     ) -> Picture:
-        self._lay_out()
+        columns = min(self._columns, len(self._panels))
+        self._lay_out(columns)
         self._canvas.draw()
         image = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
         png = io.BytesIO()
         image.save(png, format="PNG", compress_level=2)
         width, height = (side * _PAGE_DPI // DPI for side in image.size)
-        return Picture(file, title, caption, png.getvalue(), width, height, model, leading)
+        return Picture(file, title, caption, png.getvalue(), width, height, columns, model, leading)
 
-    def _lay_out(self) -> None:
-        columns = min(self._columns, len(self._panels))
+    def _lay_out(self, columns: int) -> None:
         rows = [self._panels[i : i + columns] for i in range(0, len(self._panels), columns)]
         overhangs = [self._dress_x(axes) for axes in self._panels]
         gutters = [self._dress_y(axes) for axes in self._panels]
