@@ -27,6 +27,40 @@ def test_partial_dependence_recovers_the_effects(results):
     assert (slope, levels["q"] - levels["p"]) == pytest.approx((3, 2), abs=0.05)
 
 
+def test_without_test_rows_a_column_of_noise_is_still_unimportant():
+    a, idle, noise = np.random.default_rng(0).normal(size=(3, 120))
+    frame = pd.DataFrame({"a": a, "idle": idle, "y": a + noise})
+    memorising = "model.svr_rbf.grid={C:100,gamma:5,epsilon:0.01}"
+    run = analyse(frame, "models=[svr_rbf]", memorising, "validation.test_size=0")
+    assert run["svr_rbf"].train.rmse < run["svr_rbf"].cv.rmse / 2
+    assert run.results.importance.set_index("column")["importance"]["idle"] < 0.2
+
+
+def test_a_blank_level_has_its_own_dependence():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=90), "shop": ["a", "b", None] * 30})
+    frame["y"] = frame["x"] + 20 * frame["shop"].isna()
+    line = analyse(frame, "models=[ols]").results.dependence["shop"].set_index("value")
+    assert line["prediction"]["(blank)"] - line["prediction"]["a"] == pytest.approx(20)
+
+
+@pytest.mark.parametrize(
+    ("step", "overrides", "name", "effect"),
+    [
+        ("5D", ["data.time=when"], "when (month)", lambda month: np.sin(np.pi * (month - 1) / 6)),
+        ("5h", ["data.time=when"], "when (hour)", lambda hour: np.sin(np.pi * hour / 12)),
+        ("5h", [], "when (hour)", lambda hour: np.sin(np.pi * hour / 12)),
+    ],
+)
+def test_a_dates_dependence_shows_the_cycle_that_matters(step, overrides, name, effect):
+    when = pd.date_range("2022-01-01", periods=300, freq=step)
+    place = when.hour if step == "5h" else 1 + (when.day_of_year - 1) / 365.25 * 12
+    frame = pd.DataFrame({"when": when, "x": np.arange(300) % 7, "y": effect(place.to_numpy())})
+    line = analyse(frame, "models=[ols]", *overrides).results.dependence[name]
+    assert len(line) >= 24
+    assert list(line["prediction"]) == pytest.approx(list(effect(line["value"])), abs=0.05)
+
+
 def test_the_learning_curve_ends_at_the_cross_validated_error(results):
     first, last = results.learning_curve.iloc[0], results.learning_curve.iloc[-1]
     assert last["cv_rmse"] == pytest.approx(results.summary.models["ols"].cv.rmse)

@@ -9,6 +9,7 @@ from benchmarks.coverage import coverage
 from svrlab import load_model
 from svrlab.evaluation.intervals import Calibration, calibrate, falls_short, rows_needed
 from svrlab.prediction.model_file import save_model
+from svrlab.reporting.figures.rows import held_out
 
 
 def funnel(n, seed):
@@ -130,8 +131,8 @@ def test_a_negative_test_row_lifts_the_floor_of_the_shipped_model_alone():
     frame = funnel(50, seed=0).assign(t=np.arange(50))[["t", "x", "y"]]
     frame.loc[49, "y"] = -1
     training = analyse(frame, "models=[ols]", "data.time=t").training
-    assert training.predictors["ols"].calibration.floor == 0
-    assert training.shipped.calibration.floor == -np.inf
+    assert training.predictors["ols"].calibration.stops_at_zero
+    assert not training.shipped.calibration.stops_at_zero
 
 
 def test_too_few_rows_and_time_order_are_said():
@@ -181,6 +182,8 @@ def test_without_test_rows_the_widths_come_from_the_nested_errors():
     table = run.training.shipped.predict_table(frame)
     np.testing.assert_allclose(table["upper"] - table["prediction"], errors[17])
     assert run["polynomial"].intervals.width == pytest.approx(2 * errors[17])
+    drawn = held_out(run.results.rows["polynomial"]).rows["residual"]
+    assert np.sqrt(np.mean(drawn**2)) == pytest.approx(run["polynomial"].nested.rmse)
 
 
 def test_a_blank_is_out_of_range_only_where_training_had_none():

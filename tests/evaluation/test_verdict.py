@@ -18,13 +18,13 @@ def test_intervals_that_fail_on_the_test_rows_are_not_promised():
     run = analyse(frame, "models=[ols]", "data.time=t")
     assert run.summary.verdict.text.endswith("held only 0% of the test rows: expect larger misses.")
     assert "intervals held only 0%" in run.notices()
-    assert "no better than predicting the mean (Test R²" in run.notices("ols")
+    assert "R² compares with the second" in run.notices()
 
 
 def test_in_time_order_the_verdict_reports_coverage_and_promises_none():
     run = analyse(line(t=np.arange(200)), "models=[ols]", "data.time=t")
     held = run["ols"].intervals.test_coverage
-    assert f"Of the latest rows, {held:.0%} were within" in run.summary.verdict.text
+    assert f"Of the test rows, {held:.0%} were within" in run.summary.verdict.text
     assert "should be" not in run.summary.verdict.text
     assert "held only" not in run.notices()
 

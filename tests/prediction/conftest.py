@@ -4,7 +4,8 @@ from sklearn.linear_model import LinearRegression
 
 from svrlab.config.data import DataConfig
 from svrlab.data.loading import load_dataset
-from svrlab.evaluation.intervals import Calibration, feature_ranges
+from svrlab.evaluation.intervals import Calibration
+from svrlab.evaluation.ranges import feature_ranges
 from svrlab.models.table_model import TableModel
 from svrlab.prediction.predictor import Predictor
 

@@ -89,4 +89,9 @@ class Experiment(Section):
             raise ValueError("validation.metric: 'within_tolerance' needs data.tolerance.")
         if any(rule.gap for rule in rules) and self.data.time is None:
             raise ValueError("validation.gap: needs data.time, the column that orders the rows.")
+        if self.data.time and any(r.repeats > 1 or r.scheme == "leave_one_out" for r in rules):
+            raise ValueError(
+                "validation: with data.time each fold trains on the past, so there are no repeats "
+                "and no leave-one-out. For steadier scores, raise validation.folds."
+            )
         return self

@@ -36,4 +36,12 @@ class Schema(BaseModel, frozen=True):
     @property
     def columns(self) -> list[str]:
         """The columns that new rows must have."""
-        return list(dict.fromkeys(feature.column for feature in self.features))
+        return list(self.features_by_column)
+
+    @property
+    def features_by_column(self) -> dict[str, list[int]]:
+        """The positions of the features that each of those columns gives."""
+        positions: dict[str, list[int]] = {}
+        for position, feature in enumerate(self.features):
+            positions.setdefault(feature.column, []).append(position)
+        return positions

@@ -1,5 +1,6 @@
 """Which rows train, validate and test. Groups, time order and copies govern all three."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -9,6 +10,7 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold, Shuffl
 
 from svrlab.config.model import Validation
 from svrlab.data.dataset import Dataset
+from svrlab.data.table import count
 from svrlab.errors import SvrlabError
 
 Rows = NDArray[np.int64]
@@ -30,6 +32,13 @@ class Split:
     folds: list[Fold]
     description: str
     label: str | None = None  # set when the folds' scores are not honest ones
+
+
+def first_validated(folds: Sequence[Fold]) -> tuple[Rows, Rows, Rows]:
+    """The validated rows, each one's first place among the folds' predictions, and its fold."""
+    held = [rows for _, rows in folds]
+    rows, first = np.unique(np.concatenate(held), return_index=True)
+    return rows, first, np.repeat(np.arange(len(held)), list(map(len, held)))[first]
 
 
 class Splitter:
@@ -84,8 +93,8 @@ class Splitter:
 
         folds = self.k_folds(train)
         if self.dataset.time is not None:
-            gap = f", with a gap of {validation.gap} rows" if validation.gap else ""
-            return Split(train, test, folds, f"{len(folds)} folds forward in time{gap}")
+            gap = f", with a gap of {count(validation.gap, 'row')}" if validation.gap else ""
+            return Split(train, test, folds, f"{count(len(folds), 'fold')} forward in time{gap}")
         kind = "shuffled" if validation.shuffle else "unshuffled"
         kind = "grouped" if self.dataset.group is not None else kind
         repeats = self._repeats()
@@ -139,7 +148,10 @@ class Splitter:
     def _hold_out(self) -> Fold:
         dataset, validation, rows = self.dataset, self.validation, self.rows
         if dataset.is_test is not None:
-            return rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
+            train, test = rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
+            if validation.gap:
+                train = self._trainable([(self._forward(train, np.inf, np.inf)[0], test)])[0][0]
+            return train, test
         share = validation.test_size
         if share is None:
             tiny = len(rows) < TINY and validation.scheme != "test_rows"

@@ -9,16 +9,11 @@ import pandas as pd
 
 from svrlab.config.model import Preprocess
 from svrlab.data.dataset import Dataset
-from svrlab.data.splits import Fold, Rows
-from svrlab.evaluation.intervals import (
-    Calibration,
-    calibrate,
-    falls_short,
-    feature_ranges,
-    out_of_range,
-)
+from svrlab.data.splits import Fold, first_validated
+from svrlab.evaluation.intervals import Calibration, calibrate, falls_short
 from svrlab.evaluation.metrics import as_scores, score
 from svrlab.evaluation.probes import ProbePoints
+from svrlab.evaluation.ranges import feature_ranges, out_of_range
 from svrlab.evaluation.summary import Intervals, ModelSummary, Probe, Scores, Setting, Tube
 from svrlab.models.catalogue import WITH_TUBE
 from svrlab.models.equation import equation
@@ -36,12 +31,10 @@ class Assessment:
     calibration: Calibration
 
 
-def out_of_fold(folds: Sequence[Fold], held_out: Array) -> tuple[Rows, Array, Rows]:
-    """The rows that the folds validate, each one's first prediction, and the fold that made it."""
-    held = [rows for _, rows in folds]
-    rows, first = np.unique(np.concatenate(held), return_index=True)
-    fold = np.repeat(np.arange(len(held)), list(map(len, held)))
-    return rows, held_out[first], fold[first]
+def by_row(folds: Sequence[Fold], held_out: Array) -> pd.Series:
+    """Each validated row's first prediction, indexed like the dataset."""
+    rows, first, _ = first_validated(folds)
+    return pd.Series(held_out[first], index=rows)
 
 
 def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibration:
@@ -52,9 +45,10 @@ def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibrat
     folds, held_out = fit.split.folds, fit.search.held_out
     if nested is not None:
         folds, held_out = splitter.k_folds(fit.split.train), nested
-    rows, predicted, fold = out_of_fold(folds, held_out)
+    rows, first, fold = first_validated(folds)
+    predicted = held_out[first]
     errors, units = np.abs(dataset.y[rows] - predicted), splitter.independent_units(rows)
-    return calibrate(predicted, errors, fold, units).with_floor_of(dataset.y[fit.split.train])
+    return calibrate(predicted, errors, fold, units).for_target(dataset.y[fit.split.train])
 
 
 def assess(
@@ -74,8 +68,7 @@ def assess(
             "residual": dataset.y - predicted,
         }
     )
-    validated, held_out, _ = out_of_fold(split.folds, fit.search.held_out)
-    rows["out_of_fold"] = np.nan if split.label else pd.Series(held_out, index=validated)
+    rows["out_of_fold"] = np.nan if split.label else by_row(split.folds, fit.search.held_out)
 
     def scores(of: Any) -> Scores:
         return score(dataset.y[of], predicted[of], weights(dataset, of), recipe.tolerance)

@@ -10,19 +10,27 @@ from svrlab.data.splits import Rows, Split, Splitter
 from svrlab.data.table import count
 from svrlab.evaluation.comparison import units_needed
 from svrlab.evaluation.intervals import rows_needed
-from svrlab.evaluation.summary import Comparison, ModelSummary
+from svrlab.evaluation.ranges import columns_out_of_range, feature_ranges
+from svrlab.evaluation.summary import Comparison, ModelSummary, roughly
 from svrlab.evaluation.verdict import listed
 from svrlab.models.polynomial import PolynomialRegressor
 from svrlab.models.preprocessing import Array, FeatureEncoder
-from svrlab.training.fitting import Fit
+from svrlab.training.fitting import Fit, judge_for, splitter_for, weights
 
 _NEARLY_ALL = 0.95
 _FAR_BEHIND = 2
 _FLAT = 0.05  # of the target's SD
+_AS_GOOD = 0.01  # of the error of predicting the mean
+_SHIFTED = 0.5  # of the target's SD
+_OFTEN = 0.1  # of the test rows
+_TELLING_ROWS = 10
+_NAMED_COLUMNS = 5
 _EXACT = 1e-7  # of the target's SD: what is left is rounding
 
 
-def diagnose_model(fit: Fit, summary: ModelSummary, rows: pd.DataFrame) -> Iterator[str]:
+def diagnose_model(
+    fit: Fit, summary: ModelSummary, rows: pd.DataFrame, dataset: Dataset
+) -> Iterator[str]:
     model, tube = fit.model, summary.tube
     basis, scores = summary.headline
     train = rows.loc[fit.split.train]
@@ -40,7 +48,7 @@ def diagnose_model(fit: Fit, summary: ModelSummary, rows: pd.DataFrame) -> Itera
             "It is flat because the target was left raw: no row can move the curve by more than "
             f"C, and the target varies by {train['actual'].std(ddof=0):,.0f}. Scale it, or raise C."
         )
-    elif summary.estimator != "DummyRegressor" and scores.r2 is not None and scores.r2 <= 0:
+    elif summary.estimator != "DummyRegressor" and _loses_to_mean(fit, summary, dataset):
         yield f"It is no better than predicting the mean ({basis} R² {scores.r2:.3f})."
     if tube and tube.support_share >= _NEARLY_ALL:
         yield (
@@ -56,6 +64,53 @@ def diagnose_model(fit: Fit, summary: ModelSummary, rows: pd.DataFrame) -> Itera
     if fit.search.partial:
         yield "The time budget ran out: this is the best of the cells that finished."
     yield from fit.search.notices
+
+
+def _loses_to_mean(fit: Fit, summary: ModelSummary, dataset: Dataset) -> bool:
+    """R² alone cannot say: it compares with the scored rows' own mean, which no model knows."""
+    split, scores = fit.split, summary.headline.scores
+    if scores.r2 is None or scores.r2 > 0:
+        return False
+    folds = split.folds
+    if summary.test:
+        folds = [(split.train, split.test)]
+    elif summary.nested:
+        folds = splitter_for(fit.recipe, dataset).k_folds(split.train)
+    means = np.concatenate([np.full(len(held), _mean(dataset, train)) for train, held in folds])
+    return (
+        scores.rmse >= (1 - _AS_GOOD) * judge_for(fit.recipe, dataset, folds).scores(means)["rmse"]
+    )
+
+
+def _mean(dataset: Dataset, rows: Rows) -> float:
+    return float(np.average(dataset.y[rows], weights=weights(dataset, rows)))
+
+
+def diagnose_test_rows(best: ModelSummary, split: Split, dataset: Dataset) -> Iterator[str]:
+    """How they differ from the training rows, where the split did not draw them at random."""
+    train, test, time = split.train, split.test, dataset.time
+    if not len(test) or (time is None and dataset.group is None and dataset.is_test is None):
+        return
+    if time is not None and (n_early := int((time[test] <= time[train].max()).sum())):
+        yield (
+            f"In data.test_path, {n_early:,} of {len(test):,} rows are not later than the "
+            "training rows, so the test scores are not those of a forecast, and may flatter."
+        )
+    before, after = _mean(dataset, train), _mean(dataset, test)
+    if abs(after - before) > _SHIFTED * dataset.y[train].std() and len(test) >= _TELLING_ROWS:
+        yield (
+            f"'{dataset.schema.target}' averages {roughly(before)} in the training rows and "
+            f"{roughly(after)} in the test rows."
+            + " R² compares with the second, so it can be negative for a useful model."
+            * ((best.headline.scores.r2 or 0) < 0)
+        )
+    ranges = feature_ranges(dataset.X[train])
+    outside = columns_out_of_range(dataset.X[test], ranges, dataset.schema).most_common(
+        _NAMED_COLUMNS
+    )
+    least = max(_TELLING_ROWS, _OFTEN * len(test))
+    if often := [f"'{name}' ({n / len(test):.0%})" for name, n in outside if n >= least]:
+        yield f"Many test rows lie outside the training range of {listed(often)}."
 
 
 def diagnose_run(

@@ -1,4 +1,4 @@
-"""Conformal prediction intervals, and the rows to which they may not apply."""
+"""Conformal prediction intervals."""
 
 from dataclasses import dataclass, replace
 from math import ceil
@@ -26,15 +26,14 @@ class Calibration:
 
     scores: Array  # sorted, and as many as the errors are worth in independent ones
     knots: Array  # increasing predictions in the first row, their usual errors in the second
-    floor: float = -np.inf
+    stops_at_zero: bool = False  # for a target that was never negative, such as a price
 
     @classmethod
     def of_one_width(cls, errors: Array) -> "Calibration":
         return cls(np.sort(errors), _ONE_WIDTH)
 
-    def with_floor_of(self, y: Array) -> "Calibration":
-        """A target that was never negative, such as a price, gets no negative bounds."""
-        return replace(self, floor=0.0 if y.min() >= 0 else -np.inf)
+    def for_target(self, y: Array) -> "Calibration":
+        return replace(self, stops_at_zero=bool(y.min() >= 0))
 
     def supports(self, level: float) -> bool:
         return not np.isnan(_conformal_quantile(self.scores, level))
@@ -44,9 +43,9 @@ class Calibration:
         return _conformal_quantile(self.scores, level) * np.interp(predicted, *self.knots)
 
     def bounds(self, predicted: Array, level: float) -> tuple[Array, Array]:
-        """A prediction below the floor may be right to leave it, so its interval is not cut."""
         margins = self.margins(predicted, level)
-        floor = np.where(predicted >= self.floor, self.floor, -np.inf)
+        # A negative prediction may be right, so the floor gives way beneath it.
+        floor = np.minimum(2 * predicted, 0) if self.stops_at_zero else -np.inf
         return np.maximum(predicted - margins, floor), predicted + margins
 
 
@@ -136,17 +135,3 @@ def falls_short(covered: NDArray[np.bool_], units: Labels, level: float, n_score
 
 def rows_needed(level: float) -> int:
     return ceil(level / (1 - level) - 1e-9)
-
-
-def feature_ranges(X: Array) -> Array:
-    """Each feature's minimum, its maximum, and 1 if it has blanks. NaN ends if it is all blank."""
-    return np.array([np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0), np.isnan(X).any(axis=0)])
-
-
-def out_of_range(X: Array, ranges: Array) -> NDArray[np.bool_]:
-    """The cells beyond `feature_ranges`. An unseen level is -1, and so beyond them.
-
-    So is a blank where training had none: no validation has seen what filling it in does.
-    """
-    low, high, has_blanks = ranges
-    return (low > X) | (high < X) | (np.isnan(X) & (has_blanks == 0))

@@ -12,9 +12,9 @@ class Results:
     summary: Summary
 
     # One line per row of the table: row, part ("train" or "test"), actual, prediction, residual,
-    # and out_of_fold (NaN where there is none). With intervals: lower, upper. With a tube:
-    # tube_lower, tube_upper, loss, slack_above, slack_below, position ("inside", "on",
-    # "outside"), support (bool). With a single numeric feature: x.
+    # and out_of_fold (NaN where there is none). With nested cross-validation: nested. With
+    # intervals: lower, upper. With a tube: tube_lower, tube_upper, loss, slack_above, slack_below,
+    # position ("inside", "on", "outside"), support (bool). With a single numeric feature: x.
     rows: dict[str, pd.DataFrame]
 
     # One line per cell: a column per searched parameter, then rmse, mae, r2, within_tolerance

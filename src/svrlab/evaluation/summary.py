@@ -120,6 +120,12 @@ class Verdict(BaseModel, frozen=True):
     comparisons: list[Comparison] = []
 
 
+def roughly(value: float) -> str:
+    """A figure as the verdict gives it."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if 1000 <= abs(rounded) < 1e15 else f"{rounded:g}"
+
+
 class Notice(BaseModel, frozen=True):
     text: str
     model: str | None = None

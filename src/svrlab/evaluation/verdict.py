@@ -10,7 +10,7 @@ from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
 from svrlab.evaluation.assessment import Assessment
 from svrlab.evaluation.comparison import Evidence, compare_nested, compare_on_test
-from svrlab.evaluation.summary import Comparison, ModelSummary, Verdict
+from svrlab.evaluation.summary import Comparison, ModelSummary, Verdict, roughly
 from svrlab.models.catalogue import WITH_TUBE
 from svrlab.search.selection import Array
 from svrlab.training.fitting import Fit, judge_for, splitter_for
@@ -100,26 +100,21 @@ def _expected_error(best: ModelSummary, data: DataConfig) -> Iterator[str]:
         return
     unit = f" {data.unit}" if data.unit else ""
     weighted = f", weighted by '{data.weight}'" if data.weight else ""
-    miss = f"{_amount(scores.mae)}{unit} on average{weighted}"
+    miss = f"{roughly(scores.mae)}{unit} on average{weighted}"
     yield f"On new rows, expect {best.name} to be off by {miss}."
     if intervals is None:
         return
 
     level, held = f"{100 * intervals.level:g}%", intervals.test_coverage
-    margin = f"±{_amount(intervals.widest / 2)}{unit}"
+    margin = f"±{roughly(intervals.widest / 2)}{unit}"
     if intervals.varies:
-        margin = f"±{_amount(intervals.narrowest / 2)} to {margin}, depending on the prediction"
+        margin = f"±{roughly(intervals.narrowest / 2)} to {margin}, depending on the prediction"
     if intervals.falls_short:
         yield f"Its {level} intervals held only {held:.0%} of the test rows: expect larger misses."
     elif data.time is None:
         yield f"About {level} of rows should be within {margin}."
     elif held is not None:  # time order carries no promise
-        yield f"Of the latest rows, {held:.0%} were within {margin}."
-
-
-def _amount(value: float) -> str:
-    rounded = float(f"{value:.3g}")
-    return f"{rounded:,.0f}" if 1000 <= rounded < 1e15 else f"{rounded:g}"
+        yield f"Of the test rows, {held:.0%} were within {margin}."
 
 
 def listed(names: Sequence[str], joiner: str = "and") -> str:

@@ -19,6 +19,7 @@ from svrlab.data.rows import summary_rows
 from svrlab.data.table import Table, count, fold, quote
 from svrlab.errors import SvrlabError
 from svrlab.evaluation.metrics import score
+from svrlab.evaluation.ranges import columns_out_of_range
 from svrlab.evaluation.summary import Scores
 from svrlab.prediction.predictor import OUTPUT_COLUMNS, Predictor
 from svrlab.prediction.replacement import replacing
@@ -122,7 +123,7 @@ class _Job:
             added = self.predictor.predict_encoded(encoded, self.level).set_axis(data.cells.index)
             self.rows += len(added)
             self.outside += int(added["out_of_range"].sum())
-            self.outside_by_column += self.predictor.columns_out_of_range(encoded)
+            self.outside_by_column += columns_out_of_range(encoded.X, self.predictor.ranges, schema)
             self.surprises.add(encoded.surprises)
             self._compare(data, added)
             added = added.reindex(table.cells.index)

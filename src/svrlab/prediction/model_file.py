@@ -33,7 +33,7 @@ def save_model(predictor: Predictor, path: str | os.PathLike[str]) -> None:
         "model": predictor.model,
         "scores": predictor.calibration.scores,
         "knots": predictor.calibration.knots,
-        "floor": np.float64(predictor.calibration.floor),  # JSON has no infinity
+        "stops_at_zero": predictor.calibration.stops_at_zero,
         "ranges": np.asarray(predictor.ranges, dtype=np.float64),
     }
     contents = BytesIO()
@@ -91,7 +91,7 @@ def _restore(contents: bytes, manifest: Manifest) -> Predictor:
         name=manifest.name,
         schema=manifest.table,
         model=fitted["model"],
-        calibration=Calibration(fitted["scores"], fitted["knots"], float(fitted["floor"])),
+        calibration=Calibration(fitted["scores"], fitted["knots"], fitted["stops_at_zero"]),
         ranges=fitted["ranges"],
         level=manifest.level,
         labels=manifest.labels,

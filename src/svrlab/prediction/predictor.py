@@ -1,7 +1,6 @@
 """A fitted model that takes raw rows."""
 
 import warnings
-from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +11,8 @@ from svrlab.config.data import ReadOptions
 from svrlab.data.encoding import EncodedRows, encode_rows
 from svrlab.data.schema import Schema
 from svrlab.errors import SvrlabError
-from svrlab.evaluation.intervals import Calibration, out_of_range, rows_needed
+from svrlab.evaluation.intervals import Calibration, rows_needed
+from svrlab.evaluation.ranges import out_of_range
 from svrlab.models.table_model import TableModel
 
 OUTPUT_COLUMNS = ("prediction", "lower", "upper", "out_of_range")
@@ -57,15 +57,6 @@ class Predictor:
         outside = out_of_range(rows.X, self.ranges).any(axis=1) | rows.has_unseen
         columns = (prediction, lower, upper, outside)
         return pd.DataFrame(dict(zip(OUTPUT_COLUMNS, columns, strict=True)))
-
-    def columns_out_of_range(self, rows: EncodedRows) -> Counter[str]:
-        """How many rows each column puts out of range."""
-        outside: dict[str, NDArray[np.bool_]] = {}
-        for feature, cells in zip(
-            self.schema.features, out_of_range(rows.X, self.ranges).T, strict=True
-        ):
-            outside[feature.column] = outside.get(feature.column, False) | cells
-        return Counter({name: int(cells.sum()) for name, cells in outside.items() if cells.any()})
 
     def checked_level(self, level: float | None) -> float:
         if level is not None and not 0 < level < 1:

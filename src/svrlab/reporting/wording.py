@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from svrlab.evaluation.summary import ModelSummary, Summary
+from svrlab.evaluation.summary import ModelSummary, Summary, roughly
 
 METRIC_NAMES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "within_tolerance": "Within tolerance"}
 HIGHER_IS_BETTER = frozenset({"r2", "within_tolerance"})
@@ -67,8 +67,8 @@ def with_unit(quantity: str, summary: Summary) -> str:
     return f"{quantity} ({summary.unit})" if summary.unit else quantity
 
 
-def amount(value: float, summary: Summary, digits: int = 4) -> str:
-    return f"{short_number(value, digits)} {summary.unit or ''}".strip()
+def amount(value: float, summary: Summary, *, rough: bool = False) -> str:
+    return f"{roughly(value) if rough else short_number(value)} {summary.unit or ''}".strip()
 
 
 def metric_name(metric: str, summary: Summary) -> str:
@@ -100,7 +100,9 @@ def scope(summary: Summary) -> str:
     test = f"{summary.n_test:,} test rows" if summary.n_test else "no test rows"
     unit = summary.unit or f"the units of {summary.target}"
     weighted = f", and scores are weighted by {one_line(summary.weight)}" if summary.weight else ""
-    return f"{rows} and {test}. Errors are in {unit}{weighted}."
+    others = summary.n_rows - summary.n_train - summary.n_test
+    unused = f"; the shipped model also has the other {others:,}" if others else ""
+    return f"{rows} and {test}{unused}. Errors are in {unit}{weighted}."
 
 
 def basis(model: ModelSummary) -> str:

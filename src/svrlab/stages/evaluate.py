@@ -4,8 +4,10 @@ import pandas as pd
 
 from svrlab.config.experiment import Experiment
 from svrlab.data.dataset import Dataset
-from svrlab.evaluation import diagnostics, explanation
-from svrlab.evaluation.assessment import assess, search_table
+from svrlab.evaluation import diagnostics
+from svrlab.evaluation.assessment import assess, by_row, search_table
+from svrlab.evaluation.curves import curve, only_feature
+from svrlab.evaluation.dependence import partial_dependence
 from svrlab.evaluation.metrics import as_scores
 from svrlab.evaluation.probes import probe_points
 from svrlab.evaluation.results import Results
@@ -31,7 +33,8 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     )
     nested = {name: training.nested[name] for name in ranked if name in training.nested}
     evidence, basis = weigh_evidence(winner, {n: assessed[n] for n in ranked}, nested, dataset)
-    outer = judge_for(winner.recipe, dataset, splitter.k_folds(split.train)) if nested else None
+    outer_folds = splitter.k_folds(split.train) if nested else []
+    outer = judge_for(winner.recipe, dataset, outer_folds) if nested else None
     models = {
         name: assessed[name].summary.model_copy(
             update={
@@ -49,11 +52,12 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     texts = [
         *diagnostics.diagnose_run(models[best], dataset, splitter, level),
         *diagnostics.diagnose_split(split, splitter, len(models)),
+        *diagnostics.diagnose_test_rows(models[best], split, dataset),
         *diagnostics.diagnose_power(models, best, evidence.comparisons, dataset.y),
     ]
     notices = [Notice(text=text) for text in texts]
     for name, model in (models | variants).items():
-        found = diagnostics.diagnose_model(fits[name], model, assessed[name].rows)
+        found = diagnostics.diagnose_model(fits[name], model, assessed[name].rows, dataset)
         notices += [Notice(text=text, model=name) for text in found]
     if training.refit_failure:
         text = (
@@ -89,13 +93,15 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     )
 
     rows = {name: assessment.rows for name, assessment in assessed.items()}
-    feature = explanation.only_feature(dataset)
+    for name, predictions in nested.items():
+        rows[name] = rows[name].assign(nested=by_row(outer_folds, predictions))
+    feature = only_feature(dataset)
     curves, importance, dependence = {}, None, {}
     if feature is None:
-        importance = explanation.permutation_importance(winner, dataset)
-        dependence = explanation.partial_dependence(winner, dataset, importance)
+        importance = pd.DataFrame(training.importance)
+        dependence = partial_dependence(winner, dataset, importance["column"].tolist())
     else:
-        curves = {n: explanation.curve(fits[n], assessed[n], dataset, probes) for n in fits}
+        curves = {n: curve(fits[n], assessed[n], dataset, probes) for n in fits}
         rows = {name: frame.assign(x=dataset.X[frame.index, 0]) for name, frame in rows.items()}
     return Results(
         summary=summary,

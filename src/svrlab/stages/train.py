@@ -13,9 +13,11 @@ from svrlab.data.dataset import Dataset
 from svrlab.errors import SvrlabError
 from svrlab.evaluation import stress
 from svrlab.evaluation.assessment import Assessment, assess, calibration_of
-from svrlab.evaluation.intervals import feature_ranges
+from svrlab.evaluation.curves import only_feature
+from svrlab.evaluation.importance import permutation_importance
 from svrlab.evaluation.pins import check_expectations, check_pins
 from svrlab.evaluation.probes import ProbePoints, probe_points
+from svrlab.evaluation.ranges import feature_ranges
 from svrlab.evaluation.summary import Pin
 from svrlab.prediction.predictor import Predictor
 from svrlab.search.execution import Execution
@@ -39,6 +41,7 @@ class Training:
     refit_failure: str | None  # why `shipped` is the fit on the training rows instead
     nested: dict[str, Array]
     pins: list[Pin]
+    importance: list[stress.Line]  # empty with a single numeric feature
     learning_curve: list[stress.Line]
     robustness: list[stress.Line]
 
@@ -87,7 +90,7 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
                 shipped = replace(
                     shipped,
                     model=refit(winner.model, dataset, all_rows, unhurried),
-                    calibration=shipped.calibration.with_floor_of(dataset.y[all_rows]),
+                    calibration=shipped.calibration.for_target(dataset.y[all_rows]),
                     ranges=feature_ranges(dataset.X[all_rows]),
                 )
             except UnfittableError as error:  # such as the log of a negative test row
@@ -111,6 +114,9 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
             refit_failure=refit_failure,
             nested=nested,
             pins=_pin(experiment, planned, fits, dataset, probes, unhurried),
+            importance=[]
+            if only_feature(dataset)
+            else permutation_importance(winner, dataset, unhurried),
             learning_curve=learning,
             robustness=robustness,
         )

@@ -38,6 +38,7 @@ class _Record(BaseModel):
     skipped: dict[str, str]
     refit_failure: str | None
     pins: list[Pin]
+    importance: list[Line]
     learning_curve: list[Line]
     robustness: list[Line]
 
@@ -80,6 +81,7 @@ def load_training(out: Path, dataset: Dataset) -> Training:
         refit_failure=record.refit_failure,
         nested=nested,
         pins=record.pins,
+        importance=record.importance,
         learning_curve=record.learning_curve,
         robustness=record.robustness,
     )

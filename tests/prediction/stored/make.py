@@ -11,7 +11,8 @@ import pandas as pd
 
 from svrlab.config.data import DataConfig
 from svrlab.data.loading import load_dataset
-from svrlab.evaluation.intervals import Calibration, feature_ranges
+from svrlab.evaluation.intervals import Calibration
+from svrlab.evaluation.ranges import feature_ranges
 from svrlab.models.approximate import ApproximateSVR
 from svrlab.models.polynomial import PolynomialRegressor
 from svrlab.models.svr import SVR, NuSVR
@@ -44,7 +45,9 @@ def main():
     for name, model in MODELS.items():
         model.set_params(categorical=categorical).fit(dataset.X, dataset.y)
         errors = np.abs(dataset.y - model.predict(dataset.X))
-        calibration = Calibration(np.sort(errors), np.array([[2.0, 6.0], [0.5, 20.0]]), floor=0.0)
+        calibration = Calibration(
+            np.sort(errors), np.array([[2.0, 6.0], [0.5, 20.0]]), stops_at_zero=True
+        )
         predictor = Predictor(name, dataset.schema, model, calibration, feature_ranges(dataset.X))
         save_model(predictor, folder / f"{name}.skops")
         expected[name] = predictor.predict_table(pd.DataFrame(rows)).to_dict("list")

@@ -30,9 +30,10 @@ def held_out(rows: pd.DataFrame) -> HeldOut | None:
     """Thinned predictions for rows that the fit had not seen, if there are any."""
     if len(test := part(rows, "test")):
         return HeldOut("Test rows", test)
-    folds = thin(rows[rows["out_of_fold"].notna()])
+    column = "nested" if "nested" in rows else "out_of_fold"
+    folds = thin(rows[rows[column].notna()])
     if len(folds):
-        unseen = folds["out_of_fold"]
+        unseen = folds[column]
         folds = folds.assign(prediction=unseen, residual=folds["actual"] - unseen)
         return HeldOut("Each row when left out", folds)
     return None
