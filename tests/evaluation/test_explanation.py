@@ -74,3 +74,10 @@ def test_a_dates_dependence_shows_its_seasons():
     line = results.dependence["day"]
     expected = np.sin(2 * np.pi * line["value"].dt.day_of_year / 365.25)
     assert list(line["prediction"]) == pytest.approx(list(expected), abs=0.05)
+
+
+def test_monthly_rows_end_their_dependence_in_december():
+    when = pd.date_range("2018-01-01", periods=72, freq="MS")
+    frame = pd.DataFrame({"when": when, "x": np.arange(72) % 7, "y": when.month})
+    line = analyse(frame, "models=[ols]", "data.time=when").results.dependence["when (month)"]
+    assert line["value"].round().unique().tolist() == list(range(1, 13))

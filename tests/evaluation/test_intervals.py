@@ -109,7 +109,24 @@ def test_many_rows_of_too_few_groups_give_no_intervals():
     frame = pd.DataFrame({"g": group, "x": x, "y": x + 100 * group**2})
     run = analyse(frame, "models=[ols]", "data.group=g")
     assert run["ols"].intervals is None
-    assert "err together count as fewer" in run.notices()
+    assert "Too few groups for 90%" in run.notices()
+
+
+def test_a_single_validated_period_still_gives_intervals():
+    frame = funnel(600, seed=0).assign(month=np.arange(600) // 200)[["month", "x", "y"]]
+    assert analyse(frame, "models=[ols]", "data.time=month")["ols"].intervals.test_coverage > 0.8
+
+
+@pytest.mark.parametrize(
+    ("shifts", "ending"),
+    [([20, 20], "held only 0% of the test rows: expect larger misses."), ([20, 0], "% were.")],
+)
+def test_two_test_groups_that_miss_are_never_passed_over(shifts, ending):
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    frame = pd.DataFrame({"g": np.arange(500) // 50, "x": x, "y": x + noise})
+    test = analyse(frame, "models=[ols]", "data.group=g").training.fits["ols"].split.test
+    frame.loc[test, "y"] += np.repeat(shifts, 50)
+    assert analyse(frame, "models=[ols]", "data.group=g").summary.verdict.text.endswith(ending)
 
 
 def test_intervals_stop_at_zero_only_for_a_target_that_never_went_below(tmp_path):

@@ -87,19 +87,15 @@ def _sweeps(features: dict[int, Feature], known: dict[int, Array]) -> Iterator[_
             yield _Sweep(feature.name, shown, {j: values} | season)
 
     for cycle in [_DAY] if "trend" in parts else [_DAY, _YEAR]:
-        pair = [parts.get(cycle.sine), parts.get(cycle.cosine)]
-        if moving := [j for j in pair if j is not None]:
-            # A part that never varied is no feature, and does not tell the places apart.
-            sine, cosine = (0 if j is None else known[j] for j in pair)
-            places = (
-                np.round(np.arctan2(sine, cosine) / (2 * np.pi) * cycle.length, 6) % cycle.length
-            )
+        if cycle.sine in parts and cycle.cosine in parts:
+            pair = parts[cycle.sine], parts[cycle.cosine]
+            turns = np.arctan2(known[pair[0]], known[pair[1]]) / (2 * np.pi)
+            # Rounded, or leap years would put some first days of January at the year's end.
+            places = np.round(turns * cycle.length * 10) % (cycle.length * 10) / 10
             places, first = np.unique(places, return_index=True)
             kept = np.flatnonzero(~np.isnan(places))[:: len(places) // _DATE_STEPS + 1]
-            name = f"{features[moving[0]].column} ({cycle.name})"
-            yield _Sweep(
-                name, cycle.start + places[kept], {j: known[j][first[kept]] for j in moving}
-            )
+            name = f"{features[pair[0]].column} ({cycle.name})"
+            yield _Sweep(name, cycle.start + places[kept], {j: known[j][first[kept]] for j in pair})
 
 
 def _steps(cells: Array, most: int, trim: float) -> Array:

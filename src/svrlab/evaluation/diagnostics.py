@@ -97,11 +97,12 @@ def diagnose_test_rows(best: ModelSummary, split: Split, dataset: Dataset) -> It
             "training rows, so the test scores are not those of a forecast, and may flatter."
         )
     before, after = _mean(dataset, train), _mean(dataset, test)
-    if abs(after - before) > _SHIFTED * dataset.y[train].std() and len(test) >= _TELLING_ROWS:
+    by_chance = 3 * np.sqrt(1 / len(train) + 1 / len(test))
+    if abs(after - before) > max(_SHIFTED, by_chance) * dataset.y[train].std():
         yield (
             f"'{dataset.schema.target}' averages {roughly(before)} in the training rows and "
             f"{roughly(after)} in the test rows."
-            + " R² compares with the second, so it can be negative for a useful model."
+            + " R² compares with the second, which no model could know."
             * ((best.headline.scores.r2 or 0) < 0)
         )
     ranges = feature_ranges(dataset.X[train])
@@ -133,12 +134,12 @@ def diagnose_run(
             "so the test scores may flatter."
         )
     if best.intervals is None and best.cv is not None:
-        is_clustered = dataset.group is not None or dataset.time is not None
+        units = "rows" if dataset.time is None else "periods"
+        units = units if dataset.group is None else "groups"
         yield (
-            f"Too few rows for {100 * level:g}% prediction intervals, which need "
+            f"Too few {units} for {100 * level:g}% prediction intervals, which need "
             f"{rows_needed(level)} independent out-of-fold errors. "
-            + "Rows of one group or period that err together count as fewer. " * is_clustered
-            + "Add rows, or lower interval_level."
+            f"Add {units}, or lower interval_level."
         )
     if best.intervals and best.intervals.falls_short:
         yield (

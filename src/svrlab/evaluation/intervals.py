@@ -63,8 +63,8 @@ def _effective_size(values: Array, units: Labels) -> int:
     deviations = values - values.mean()
     totals = np.bincount(np.unique(units, return_inverse=True)[1], deviations)
     n_rows, n_units = len(values), len(totals)
-    if n_units in (1, n_rows) or not deviations.any():
-        return n_units
+    if n_units in (1, n_rows) or not deviations.any():  # nothing shows that they err together
+        return n_rows
     apart, together = n_rows * deviations.var(ddof=1), n_units * totals.var(ddof=1)
     return max(n_units, round(n_rows * apart / max(apart, together)))
 

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svrlab.data.schema import Schema
-
-Array = NDArray[np.float64]
+from svrlab.models.preprocessing import Array
 
 
 def feature_ranges(X: Array) -> Array:

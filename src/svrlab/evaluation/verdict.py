@@ -113,6 +113,9 @@ def _expected_error(best: ModelSummary, data: DataConfig) -> Iterator[str]:
         yield f"Its {level} intervals held only {held:.0%} of the test rows: expect larger misses."
     elif data.time is None:
         yield f"About {level} of rows should be within {margin}."
+        # A few groups cannot refute that, however badly they fare.
+        if data.group is not None and held is not None:
+            yield f"In the test groups, {held:.0%} were."
     elif held is not None:  # time order carries no promise
         yield f"Of the test rows, {held:.0%} were within {margin}."
 

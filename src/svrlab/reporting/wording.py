@@ -101,7 +101,7 @@ def scope(summary: Summary) -> str:
     unit = summary.unit or f"the units of {summary.target}"
     weighted = f", and scores are weighted by {one_line(summary.weight)}" if summary.weight else ""
     others = summary.n_rows - summary.n_train - summary.n_test
-    unused = f"; the shipped model also has the other {others:,}" if others else ""
+    unused = f", with {others:,} in neither" if others else ""
     return f"{rows} and {test}{unused}. Errors are in {unit}{weighted}."
 
 
