@@ -89,7 +89,8 @@ def simulate(design: str, runs: int) -> pd.DataFrame:
                 _table(np.random.default_rng(run), rows, kind), *models, *overrides
             ).summary
             (comparison,) = summary.verdict.comparisons
-            outcomes.append({"different": comparison.different, "large": summary.best == "large"})
+            large_wins = summary.models["large"].cv.rmse < summary.models["small"].cv.rmse
+            outcomes.append({"different": comparison.different, "large": large_wins})
     return pd.DataFrame(outcomes)
 
 

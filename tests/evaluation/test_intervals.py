@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,15 +120,18 @@ def test_a_single_validated_period_still_gives_intervals():
 
 
 @pytest.mark.parametrize(
-    ("shifts", "ending"),
-    [([20, 20], "held only 0% of the test rows: expect larger misses."), ([20, 0], "% were.")],
+    ("shifts", "said"),
+    [
+        ([20, 20], "held only 0% of the test rows: expect larger misses."),
+        ([20, 0], r"In the test groups, 4\d% were"),
+    ],
 )
-def test_two_test_groups_that_miss_are_never_passed_over(shifts, ending):
+def test_two_test_groups_that_miss_are_never_passed_over(shifts, said):
     x, noise = np.random.default_rng(0).normal(size=(2, 500))
     frame = pd.DataFrame({"g": np.arange(500) // 50, "x": x, "y": x + noise})
     test = analyse(frame, "models=[ols]", "data.group=g").training.fits["ols"].split.test
     frame.loc[test, "y"] += np.repeat(shifts, 50)
-    assert analyse(frame, "models=[ols]", "data.group=g").summary.verdict.text.endswith(ending)
+    assert re.search(said, analyse(frame, "models=[ols]", "data.group=g").summary.verdict.text)
 
 
 def test_intervals_stop_at_zero_only_for_a_target_that_never_went_below(tmp_path):

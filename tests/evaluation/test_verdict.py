@@ -52,3 +52,45 @@ def test_nested_scores_are_shown_beside_the_test_scores():
     run = analyse(line(), "models=[ols,mean]", "validation.nested=true")
     shown = {column.heading: column.cells for column in tables.leaderboard(run.summary).columns}
     assert shown["Nested RMSE"][0] == wording.number(run["ols"].nested.rmse)
+
+
+def test_on_few_rows_a_grid_that_won_its_own_folds_by_luck_is_not_shipped():
+    upsets = 0
+    for seed in range(6):
+        summary = analyse(line(12, seed), "models=[polynomial,ols]").summary
+        models = summary.models
+        assert list(models) == sorted(models, key=lambda name: models[name].nested.rmse)
+        upsets += summary.best != min(models, key=lambda name: models[name].cv.rmse)
+    assert upsets
+
+
+def test_a_winner_that_the_test_rows_reject_is_not_defended():
+    frame = line(t=np.arange(200))
+    frame.loc[160:, ["x", "y"]] = np.column_stack([np.linspace(26, 60, 40), np.full(40, 25)])
+    run = analyse(frame, "models=[ols,svr_rbf]", "data.time=t", "model.svr_rbf.grid.gamma=100")
+    assert "svr_rbf clearly beat it." in run.summary.verdict.text
+    assert "SVR does not win" not in run.summary.verdict.text
+    assert "run with models=[svr_rbf]" in run.notices()
+
+
+def test_the_verdict_says_when_its_model_is_no_better_than_the_mean():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 11))).add_prefix("c")
+    assert "no better than predicting" in analyse(frame, "models=[ols]").summary.verdict.text
+    assert "no better" not in analyse(line(), "models=[ols]").summary.verdict.text
+
+
+def test_an_average_miss_above_the_margin_is_explained():
+    frame = line(500)
+    frame.loc[::20, "y"] += 1000
+    verdict = analyse(frame, "models=[huber]").summary.verdict.text
+    assert verdict.endswith("The others miss by far more, which raises the average.")
+
+
+def test_an_exact_law_must_hold_on_the_test_rows_and_then_covers_them_all():
+    frame = line(t=np.arange(200)).assign(y=lambda rows: 0.3 * rows["x"] + 0.1)
+    exact = analyse(frame, "models=[ols]", "data.time=t")
+    assert "exactly" in exact.summary.verdict.text
+    assert exact["ols"].intervals.test_coverage == 1
+    assert not exact["ols"].intervals.varies
+    frame.loc[199, "y"] += 1
+    assert "exactly" not in analyse(frame, "models=[ols]", "data.time=t").summary.verdict.text

@@ -22,6 +22,8 @@ from svrlab.models.tube import fitted_epsilon, place_rows
 from svrlab.search.selection import Array
 from svrlab.training.fitting import Fit, splitter_for, weights
 
+_ROUNDING = 1e-9  # of the target's SD: an exact fit's intervals must not hang on its last bits
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -46,9 +48,9 @@ def calibration_of(fit: Fit, dataset: Dataset, nested: Array | None) -> Calibrat
     if nested is not None:
         folds, held_out = splitter.k_folds(fit.split.train), nested
     rows, first, fold = first_validated(folds)
-    predicted = held_out[first]
-    errors, units = np.abs(dataset.y[rows] - predicted), splitter.independent_units(rows)
-    return calibrate(predicted, errors, fold, units).for_target(dataset.y[fit.split.train])
+    predicted, known = held_out[first], dataset.y[fit.split.train]
+    errors = np.maximum(np.abs(dataset.y[rows] - predicted), _ROUNDING * known.std())
+    return calibrate(predicted, errors, fold, splitter.independent_units(rows)).for_target(known)
 
 
 def assess(

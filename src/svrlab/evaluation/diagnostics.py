@@ -48,7 +48,7 @@ def diagnose_model(
             "It is flat because the target was left raw: no row can move the curve by more than "
             f"C, and the target varies by {train['actual'].std(ddof=0):,.0f}. Scale it, or raise C."
         )
-    elif summary.estimator != "DummyRegressor" and _loses_to_mean(fit, summary, dataset):
+    elif loses_to_mean(fit, summary, dataset):
         yield f"It is no better than predicting the mean ({basis} R² {scores.r2:.3f})."
     if tube and tube.support_share >= _NEARLY_ALL:
         yield (
@@ -66,10 +66,10 @@ def diagnose_model(
     yield from fit.search.notices
 
 
-def _loses_to_mean(fit: Fit, summary: ModelSummary, dataset: Dataset) -> bool:
+def loses_to_mean(fit: Fit, summary: ModelSummary, dataset: Dataset) -> bool:
     """R² alone cannot say: it compares with the scored rows' own mean, which no model knows."""
     split, scores = fit.split, summary.headline.scores
-    if scores.r2 is None or scores.r2 > 0:
+    if summary.estimator == "DummyRegressor" or scores.r2 is None or scores.r2 > 0:
         return False
     folds = split.folds
     if summary.test:
@@ -172,23 +172,31 @@ def diagnose_split(split: Split, splitter: Splitter, n_models: int) -> Iterator[
         )
 
 
-def diagnose_power(
+def diagnose_gaps(
     models: Mapping[str, ModelSummary], best: str, comparisons: Sequence[Comparison], y: Array
 ) -> Iterator[str]:
     error = {name: model.headline.scores.rmse for name, model in models.items()}
     undecided = [c.model for c in comparisons if not c.different]
     # Between exact fits, the ratio is one of rounding errors.
-    least = max(error[best], _EXACT * float(y.std()))
-    if far := [name for name in undecided if error[name] > _FAR_BEHIND * least]:
+    floored = {name: max(value, _EXACT * float(y.std())) for name, value in error.items()}
+    if far := [name for name in undecided if floored[name] > _FAR_BEHIND * floored[best]]:
         yield (
             f"The RMSE of {listed(far)} is over {_FAR_BEHIND} times that of {best}, but too few "
             "rows show it to rule out luck. More rows, or fewer models, would sharpen the test."
         )
+    ahead = [c.model for c in comparisons if c.different and c.difference <= 0]
+    ahead += [name for name in undecided if _FAR_BEHIND * floored[name] < floored[best]]
+    if ahead:
+        rival = min(ahead, key=error.__getitem__)
+        yield (
+            f"On rows that tuned no model, {rival} has an RMSE of {roughly(error[rival])}, and the "
+            f"chosen {best} {roughly(error[best])}. To ship it instead, run with models=[{rival}]."
+        )
 
 
-def exact_law(dataset: Dataset, train: Rows, categorical: tuple[int, ...]) -> str | None:
+def exact_law(dataset: Dataset, rows: Rows, categorical: tuple[int, ...]) -> str | None:
     """A sentence naming the columns of which the target is a linear function, if it is one."""
-    rows = np.random.default_rng(0).permutation(train)[:5000]
+    rows = np.random.default_rng(0).permutation(rows)[:5000]
     encoder = FeatureEncoder(categorical, drop_first=True).fit(dataset.X[rows])
     X, y = encoder.transform(dataset.X[rows]), dataset.y[rows]
     # With as many terms as rows, any target would fit.

@@ -53,6 +53,8 @@ def state_verdict(
     basis: str,
     experiment: Experiment,
     law: str | None,
+    *,
+    no_better_than_mean: bool,
 ) -> Verdict:
     sentences = [law] if law else []
     label = f" ({', '.join(best.labels)})" if best.labels else ""
@@ -60,7 +62,8 @@ def state_verdict(
     ahead = [c.model for c in comparisons if c.different and c.difference <= 0]
     level = [c.model for c in comparisons if not c.different]
     by_simplicity = experiment.validation.one_standard_error
-    won = "won the cross-validation"
+    is_nested = all(model.nested for model in models.values())
+    won = f"won the {'nested ' * is_nested}cross-validation"
     if by_simplicity:
         won = "is the simplest model within one standard error of the best"
     if len(models) == 1:
@@ -88,8 +91,10 @@ def state_verdict(
     if svrs and best.name not in svrs:
         if all(name in behind for name in svrs):
             sentences.append("SVR loses here.")
-        elif not by_simplicity:
+        elif not by_simplicity and set(svrs).isdisjoint(ahead):
             sentences.append("SVR does not win here.")
+    if no_better_than_mean:
+        sentences.append(f"Here {best.name} does no better than predicting the mean.")
     sentences += _expected_error(best, experiment.data)
     return Verdict(text=" ".join(sentences), basis=basis, comparisons=comparisons)
 
@@ -116,6 +121,8 @@ def _expected_error(best: ModelSummary, data: DataConfig) -> Iterator[str]:
         # A few groups cannot refute that, however badly they fare.
         if data.group is not None and held is not None:
             yield f"In the test groups, {held:.0%} were."
+        if scores.mae > intervals.widest / 2:
+            yield "The others miss by far more, which raises the average."
     elif held is not None:  # time order carries no promise
         yield f"Of the test rows, {held:.0%} were within {margin}."
 

@@ -14,6 +14,7 @@ from svrlab.evaluation.results import Results
 from svrlab.evaluation.summary import Notice, Summary
 from svrlab.evaluation.verdict import state_verdict, weigh_evidence
 from svrlab.stages.train import Training
+from svrlab.training.contest import deciding_losses
 from svrlab.training.fitting import judge_for, splitter_for
 
 
@@ -27,10 +28,9 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
         for name, fit in fits.items()
     }
 
-    ranked = sorted(
-        (name for name, fit in fits.items() if fit.recipe.competes),
-        key=lambda name: (name != best, fits[name].search.winner.loss),
-    )
+    compared = [fit for fit in fits.values() if fit.recipe.competes]
+    losses = deciding_losses(compared, dataset, training.nested)
+    ranked = sorted(losses, key=lambda name: (name != best, losses[name]))
     nested = {name: training.nested[name] for name in ranked if name in training.nested}
     evidence, basis = weigh_evidence(winner, {n: assessed[n] for n in ranked}, nested, dataset)
     outer_folds = splitter.k_folds(split.train) if nested else []
@@ -48,12 +48,13 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
     }
     variants = {name: assessed[name].summary for name in fits if name not in models}
 
-    law = diagnostics.exact_law(dataset, split.train, winner.model.categorical)
+    no_better = diagnostics.loses_to_mean(winner, models[best], dataset)
+    law = diagnostics.exact_law(dataset, splitter.rows, winner.model.categorical)
     texts = [
         *diagnostics.diagnose_run(models[best], dataset, splitter, level),
         *diagnostics.diagnose_split(split, splitter, len(models)),
         *diagnostics.diagnose_test_rows(models[best], split, dataset),
-        *diagnostics.diagnose_power(models, best, evidence.comparisons, dataset.y),
+        *diagnostics.diagnose_gaps(models, best, evidence.comparisons, dataset.y),
     ]
     notices = [Notice(text=text) for text in texts]
     for name, model in (models | variants).items():
@@ -81,7 +82,15 @@ def evaluate(experiment: Experiment, dataset: Dataset, training: Training) -> Re
         validation=split.description,
         metric=experiment.validation.metric,
         best=best,
-        verdict=state_verdict(models[best], models, evidence.comparisons, basis, experiment, law),
+        verdict=state_verdict(
+            models[best],
+            models,
+            evidence.comparisons,
+            basis,
+            experiment,
+            law,
+            no_better_than_mean=no_better,
+        ),
         models=models,
         variants=variants,
         skipped=training.skipped,

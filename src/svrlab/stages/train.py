@@ -66,8 +66,8 @@ def train(experiment: Experiment, dataset: Dataset, execution: Execution) -> Tra
         if not compared:
             reasons = "; ".join(f"{name}: {reason}" for name, reason in skipped.items())
             raise SvrlabError(f"No model could be fitted. {reasons}.")
-        winner = fits[choose_winner(compared, dataset)]
         nested = _nest(compared, dataset, execution)
+        winner = fits[choose_winner(compared, dataset, nested)]
         predictors = {
             name: Predictor(
                 name=name,

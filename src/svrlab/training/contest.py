@@ -1,6 +1,6 @@
-"""Tune the compared models on the same folds, and choose the winner on those folds alone."""
+"""Tune the compared models on the same folds, and choose the winner on the training rows alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from time import monotonic
 
@@ -49,11 +49,25 @@ def _cost_rank(recipe: Recipe) -> tuple[bool, bool]:
     return is_svr and recipe.spec.params.get("kernel") != "linear", bool(recipe.spec.grid)
 
 
-def choose_winner(fits: list[Fit], dataset: Dataset) -> str:
+def deciding_losses(
+    fits: list[Fit], dataset: Dataset, nested: Mapping[str, Array]
+) -> dict[str, float]:
+    """Nested ones where all have them: on few rows, a large grid wins its own folds by luck.
+
+    The one-standard-error rule guards against that in its own way, on the tuning folds.
+    """
+    recipe = fits[0].recipe
+    if recipe.validation.one_standard_error or any(f.recipe.name not in nested for f in fits):
+        return {fit.recipe.name: fit.search.winner.loss for fit in fits}
+    outer = judge_for(recipe, dataset, splitter_for(recipe, dataset).k_folds(fits[0].split.train))
+    return {fit.recipe.name: outer.loss(outer.scores(nested[fit.recipe.name])) for fit in fits}
+
+
+def choose_winner(fits: list[Fit], dataset: Dataset, nested: Mapping[str, Array]) -> str:
     """The lowest validation error; of models that are as good, the smallest."""
     best = min(fits, key=lambda fit: fit.search.lowest_loss)
     judge = judge_for(best.recipe, dataset, best.split.folds)
-    losses = [fit.search.winner.loss for fit in fits]
+    losses = list(deciding_losses(fits, dataset, nested).values())
     margin = _ROUNDING * judge.loss(judge.scores(np.full(len(judge.actual), judge.actual.mean())))
     if best.recipe.validation.one_standard_error:
         # From the best cell of all, so that the allowance is not granted twice.

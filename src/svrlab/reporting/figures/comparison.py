@@ -41,7 +41,7 @@ def comparison(results: Results) -> Picture:
         caption += " Its line is the 95% interval: how far the score could move on other rows."
     if summary.verdict.comparisons:
         caption += " Models are compared on the same rows, so two can differ though lines overlap."
-    if models[0].cv and basis != "CV":
+    if models[0].cv and basis == "Test":
         caption += " The choice was made before these scores were known, so another may lead here."
     return sheet.finish("comparison.png", "The models side by side", caption, leading=True)
 
