@@ -89,3 +89,10 @@ def test_many_levels_are_bounded_by_pooling_the_rarest(column):
     (feature,) = infer_column(column(cells), Wishes()).features
     assert len(feature.levels) == MAX_LEVELS
     assert feature.pooled == tuple(cells[:151])
+
+
+def test_labels_that_pass_for_dates_are_refused_with_the_ways_out(column):
+    cells = ["2014Q1", "2014Q2", "2014Q3", "2014Q4"] * 5 + ["2014", "2015"]
+    with pytest.raises(SvrlabError, match=r"holds dates except.*data\.types.*data\.drop"):
+        infer_column(column(cells), Wishes())
+    assert infer_column(column(cells), Wishes(kind="category")).note.read_as == "category"

@@ -20,9 +20,11 @@ from svrlab.data.dates import (
 from svrlab.data.numbers import CLOCK_UNIT, Numbers, matches, parse_numbers
 from svrlab.data.schema import ColumnNote, DatePart, Feature
 from svrlab.data.table import Column, count, fold, quote
+from svrlab.errors import SvrlabError
 
 FEW_LEVELS = 20  # up to here, repeated values are a category whatever the column is called
 
+_OTHERWISE = "If it is a category, say so in data.types; to leave it out, in data.drop."
 _SAVED_INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|rownames|__index_level_\d+__|\.\.\.1|level_0")
 _ID_NAME = re.compile(r"(.*[\W_])?(id|uuid|guid|identifier)|id[\W_].*|.*\w ?#")
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datetime|timestamp|datum|fecha)($|[\W_])")
@@ -85,7 +87,7 @@ def infer_column(column: Column, wishes: Wishes) -> Reading:
             f"{column.show(numbers.stray)}. If it holds measurements, make them plain numbers.",
         )
     error = column.stray_error(numbers.stray, "is numeric")
-    error.args = (f"{error} If it is a category, say so in data.types.",)
+    error.args = (f"{error} {_OTHERWISE}",)
     raise error
 
 
@@ -224,7 +226,12 @@ def _as_category(column: Column, wishes: Wishes) -> Reading:
 
 
 def _as_date(column: Column, wishes: Wishes) -> Reading:
-    dates = read_dates(column)
+    try:
+        dates = read_dates(column)
+    except SvrlabError as error:
+        if not wishes.kind:
+            error.args = (f"{error} {_OTHERWISE}",)
+        raise
     known = ~np.isnan(dates.days)
     if not known.any():
         return _empty(column, wishes)
