@@ -126,3 +126,10 @@ def test_the_reference_solver_is_libsvm_and_agrees():
         assert reference[name].tube.half_width == pytest.approx(
             ours[name].tube.half_width, rel=0.02
         )
+
+
+def test_a_regressor_of_counts_gets_its_target_unscaled():
+    x = np.linspace(0, 3, 200)
+    frame = pd.DataFrame({"x": x, "y": np.random.default_rng(0).poisson(20 * np.exp(x))})
+    run = analyse(frame, "models=[counts,ols]", "model.counts.estimator=PoissonRegressor")
+    assert run.summary.best == "counts"

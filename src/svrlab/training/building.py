@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 from sklearn.base import clone
+from sklearn.utils import get_tags
 
 from svrlab.config.model import AUTO, FORM_KEYS, Preprocess
 from svrlab.errors import SvrlabError, suggest
@@ -33,6 +34,8 @@ def build_model(recipe: Recipe, categorical: tuple[int, ...], n_rows: int) -> Ta
         regressor.set_params(random_state=recipe.seed)
     tolerance = recipe.tolerance if _tolerance_sets_epsilon(recipe) else None
     model = TableModel(regressor, categorical, **dict(recipe.preprocess), tolerance=tolerance)
+    if get_tags(regressor).target_tags.positive_only:  # a centred target is half negative
+        model.scale_target = False
     # The approximate SVR has no use for the exact one's `kernel` or `cache_size`.
     known = parameter_keys(model)
     return with_params(model, {k: v for k, v in recipe.spec.params.items() if k in known})
