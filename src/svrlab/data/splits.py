@@ -150,7 +150,7 @@ class Splitter:
         if dataset.is_test is not None:
             train, test = rows[~dataset.is_test[rows]], rows[dataset.is_test[rows]]
             if validation.gap:
-                train = self._trainable([(self._forward(train, np.inf, np.inf)[0], test)])[0][0]
+                ((train, _),) = self._trainable([self._forward(train, np.inf, np.inf)])
             return train, test
         share = validation.test_size
         if share is None:

@@ -77,9 +77,8 @@ def loses_to_mean(fit: Fit, summary: ModelSummary, dataset: Dataset) -> bool:
     elif summary.nested:
         folds = splitter_for(fit.recipe, dataset).k_folds(split.train)
     means = np.concatenate([np.full(len(held), _mean(dataset, train)) for train, held in folds])
-    return (
-        scores.rmse >= (1 - _AS_GOOD) * judge_for(fit.recipe, dataset, folds).scores(means)["rmse"]
-    )
+    baseline = judge_for(fit.recipe, dataset, folds).scores(means)["rmse"]
+    return scores.rmse >= (1 - _AS_GOOD) * baseline
 
 
 def _mean(dataset: Dataset, rows: Rows) -> float:
@@ -105,12 +104,9 @@ def diagnose_test_rows(best: ModelSummary, split: Split, dataset: Dataset) -> It
             + " R² compares with the second, which no model could know."
             * ((best.headline.scores.r2 or 0) < 0)
         )
-    ranges = feature_ranges(dataset.X[train])
-    outside = columns_out_of_range(dataset.X[test], ranges, dataset.schema).most_common(
-        _NAMED_COLUMNS
-    )
-    least = max(_TELLING_ROWS, _OFTEN * len(test))
-    if often := [f"'{name}' ({n / len(test):.0%})" for name, n in outside if n >= least]:
+    counts = columns_out_of_range(dataset.X[test], feature_ranges(dataset.X[train]), dataset.schema)
+    worst, least = counts.most_common(_NAMED_COLUMNS), max(_TELLING_ROWS, _OFTEN * len(test))
+    if often := [f"'{name}' ({n / len(test):.0%})" for name, n in worst if n >= least]:
         yield f"Many test rows lie outside the training range of {listed(often)}."
 
 
@@ -189,8 +185,8 @@ def diagnose_gaps(
     if ahead:
         rival = min(ahead, key=error.__getitem__)
         yield (
-            f"On rows that tuned no model, {rival} has an RMSE of {roughly(error[rival])}, and the "
-            f"chosen {best} {roughly(error[best])}. To ship it instead, run with models=[{rival}]."
+            f"On rows that tuned no model, {rival} did markedly better than the chosen {best}. "
+            f"To ship it instead, run with models=[{rival}]."
         )
 
 
