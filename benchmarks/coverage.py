@@ -1,6 +1,7 @@
 """The share of new rows inside the shipped model's 90% intervals, averaged over seeds."""
 
 import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from benchmarks.analysis import analyse
 from benchmarks.tables import load_frame
 from svrlab.data.splits import TINY
 from svrlab.evaluation.intervals import Calibration
+from svrlab.prediction.predictor import PredictionWarning
 
 _NEW_ROWS = 2000
 _GROUP_SIZE = 20
@@ -71,6 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=30)
     seeds = range(parser.parse_args().seeds)
+    warnings.simplefilter("ignore", PredictionWarning)  # a small sample lacks some levels
     print("| Table | Rows | Mean coverage | Lowest | Highest | Worst fifth | With one width |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for table, make in TABLES.items():
