@@ -185,7 +185,7 @@ def diagnose_gaps(
     if ahead:
         rival = min(ahead, key=error.__getitem__)
         yield (
-            f"On rows that tuned no model, {rival} did markedly better than the chosen {best}. "
+            f"On rows that tuned no model, {rival} did better than the chosen {best}. "
             f"To ship it instead, run with models=[{rival}]."
         )
 
