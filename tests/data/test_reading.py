@@ -129,7 +129,8 @@ def test_a_file_without_a_header_can_be_read_once_the_user_says_so(load):
         ('price,x\n1,a\n2,"b\n3,c\n', "line 3 has a double quote"),
         ("x,price,price\n1,2,3\n", "columns 2 and 3 .* both named 'price'"),
         ("x,prise\n1,2\n", "no column 'price' .*Did you mean 'prise'"),
-        (gzip.compress(b"x,price\n" * 99)[:-12], "damaged"),
+        # A fixed time stamp: these bytes name the test, and parallel workers must agree on names.
+        (gzip.compress(b"x,price\n" * 99, mtime=0)[:-12], "damaged"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"\xd0\xcf\x11\xe0 and no more", "damaged"),
