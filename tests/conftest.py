@@ -13,8 +13,15 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from hypothesis import HealthCheck, settings
 
 import svrlab.tracking  # noqa: F401  (turns MLflow's telemetry off before any test imports it)
+
+# The same examples on every run, and no limit that a busy machine could miss.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 _QUIET_BROWSER = [
     "--disable-background-networking",

@@ -121,7 +121,7 @@ def test_a_saved_config_tells_numbers_with_exponents_from_text(tmp_path):
     assert (experiment.data.target, experiment.model["svr_rbf"].grid["C"]) == ("1e3", [0.001])
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.text(alphabet="${}\\:a?,'\" é", min_size=1, max_size=8))
 def test_text_is_never_interpolated(tmp_path_factory, text):
     saved = tmp_path_factory.getbasetemp() / "minimal.yaml"

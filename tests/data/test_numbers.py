@@ -89,7 +89,7 @@ def test_a_numeric_code_for_missing_matches_in_any_form(column):
 
 
 def test_numbers_survive_every_convention(column):
-    @settings(max_examples=40, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=40)
     @given(
         st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5),
         st.sampled_from([",.", ".,", " ,", "'."]),
@@ -102,7 +102,7 @@ def test_numbers_survive_every_convention(column):
 
 
 def test_any_text_gives_numbers_or_a_message(column):
-    @settings(max_examples=120, derandomize=True, deadline=None, database=None)
+    @settings(max_examples=120)
     @given(st.lists(st.text("019.,-+e ()%$:k\0", max_size=6), min_size=1, max_size=3))
     def check(cells):
         numbers = parse_numbers(column(cells))

@@ -9,8 +9,6 @@ from svrlab.config.model import Validation
 from svrlab.data.dataset import Dataset
 from svrlab.data.splits import Splitter
 
-seeded = settings(derandomize=True, max_examples=30, deadline=None)
-
 
 def split(y, seed=0, roles=None, **validation):
     y = np.asarray(y, dtype=float)
@@ -22,7 +20,7 @@ def boundaries(result):
     return [*result.folds, (result.train, result.test)]
 
 
-@seeded
+@settings(max_examples=30)
 @given(st.integers(30, 200), st.integers(0, 99), st.integers(1, 3))
 def test_each_training_row_validates_once_per_repeat_and_no_test_row_does(n, seed, repeats):
     result = split(np.arange(n), seed, repeats=repeats)
@@ -44,7 +42,7 @@ def test_a_tiny_table_gets_leave_one_out_and_no_test_rows():
     assert len(split(np.arange(29), folds=4).folds) == 4
 
 
-@seeded
+@settings(max_examples=30)
 @given(st.integers(0, 99))
 def test_groups_and_copies_never_cross_a_split(seed):
     labels = np.random.default_rng(seed).integers(0, 60, 150)
@@ -59,7 +57,7 @@ def test_equal_rows_of_a_table_with_few_settings_are_not_copies():
     assert all(set(y[held]) == set(y[train]) for train, held in split(y).folds)
 
 
-@seeded
+@settings(max_examples=30)
 @given(st.integers(0, 99), st.integers(0, 10))
 def test_time_runs_forward_with_its_gap_whatever_the_order_of_rows(seed, gap):
     time = np.random.default_rng(seed).integers(0, 50, 120).astype(float)

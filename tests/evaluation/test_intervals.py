@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.analysis import analyse
@@ -26,7 +26,6 @@ def calibrated(predicted, errors, fold, units=None):
     return calibrate(predicted, errors, fold, units)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(0, 300), st.sampled_from([0.5, 0.8, 0.9, 0.99]))
 def test_the_width_is_the_least_that_covers_a_new_row_at_the_level(n, level):
     calibration = Calibration.of_one_width(np.arange(1.0, n + 1))
@@ -36,7 +35,6 @@ def test_the_width_is_the_least_that_covers_a_new_row_at_the_level(n, level):
         assert (rank - 1) / (n + 1) < level <= rank / (n + 1) + 1e-12
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.integers(0, 10**6),
     st.integers(9, 600),

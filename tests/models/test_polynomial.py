@@ -18,7 +18,7 @@ def test_follows_scikit_learns_conventions(estimator, check):
     check(estimator)
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(max_examples=25)
 @given(st.integers(0, 999), st.integers(1, 3), st.integers(1, 4), st.sampled_from([0, 1e-3, 10]))
 def test_equals_ridge_on_standardised_terms(seed, n_features, degree, alpha):
     rng = np.random.default_rng(seed)
@@ -76,7 +76,7 @@ def test_levels_of_a_category_are_neither_squared_nor_multiplied_together():
     assert len(basis.parents_) == 1 + 4 + 1 + 3  # 1, each column, x², and x times each level
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(
     st.sampled_from([(1, 0), (2, 0.01), (3, 0.01), (6, 0.1), (40, 0)]),
     st.sampled_from([0, 1e-3, 0.1, 0.6]),

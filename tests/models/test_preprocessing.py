@@ -32,7 +32,7 @@ def test_robust_scaling_ignores_an_outlier():
     np.testing.assert_array_equal(clean.transform(X), dirty.transform(X))
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
+@settings(max_examples=30)
 @given(st.integers(0, 999), st.sampled_from([1e-9, 1, 1e9]))
 def test_compression_changes_long_tails_only_and_keeps_their_order_in_any_unit(seed, unit):
     rng = np.random.default_rng(seed)
@@ -51,7 +51,7 @@ def test_compression_changes_long_tails_only_and_keeps_their_order_in_any_unit(s
     np.testing.assert_allclose(in_other_unit, compressed, atol=1e-9)
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
+@settings(max_examples=30)
 @given(st.integers(0, 999), st.sampled_from(["none", "log", "power"]), st.floats(1e-6, 1e9))
 def test_a_target_transform_inverts_and_does_not_depend_on_the_unit(seed, kind, unit):
     y = np.random.default_rng(seed).lognormal(size=40)

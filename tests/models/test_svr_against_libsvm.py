@@ -13,7 +13,6 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from svrlab import SVR, NuSVR
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model has no support vectors")
-seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 
 
 @dataclass
@@ -86,13 +85,13 @@ def assert_optimal_and_like_libsvm(ours, theirs, case):
         assert np.ptp(gap) < 1e-4 * max(1, case.K.max())
 
 
-@seeded
+@settings(max_examples=200)
 @given(cases({"epsilon": [0.0, 0.01, 0.3, 5.0]}))
 def test_epsilon_svr_closes_the_duality_gap_and_matches_libsvm(case):
     assert_optimal_and_like_libsvm(SVR, svm.SVR, case)
 
 
-@seeded
+@settings(max_examples=200)
 @given(cases({"nu": [0.01, 0.3, 0.5, 1.0]}))
 def test_nu_svr_closes_the_duality_gap_and_matches_libsvm(case):
     assert_optimal_and_like_libsvm(NuSVR, svm.NuSVR, case)

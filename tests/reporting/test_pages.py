@@ -27,7 +27,7 @@ def test_a_name_stays_text_in_every_markdown_page(
     assert "<code>svrlab run '```'\n</code>" in as_html(full_folder / "report.md")
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(text=st.text("a1 .)_*`[]()<>|#-+=~&\\!", min_size=1, max_size=8).filter(str.strip))
 def test_any_description_is_one_plain_paragraph(full_results, tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "described.md"

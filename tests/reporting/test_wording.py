@@ -24,7 +24,7 @@ def test_numbers_read_well_at_any_magnitude(value, text):
     assert wording.number(value) == text
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(max_examples=200)
 @given(st.floats(1e-12, 1e12), st.sampled_from([1, -1]))
 def test_a_written_number_is_short_and_keeps_four_digits(size, sign):
     for text in (wording.number(sign * size), wording.short_number(sign * size)):

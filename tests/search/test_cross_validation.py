@@ -88,7 +88,7 @@ def test_predictions_are_libsvms_and_identical_for_any_threads():
         assert summary(again) == summary(results)
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(
     st.lists(
         st.fixed_dictionaries(

@@ -24,7 +24,7 @@ def forms(formula, X, K):
     ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@settings(max_examples=60)
 @given(st.sampled_from(list(NAMES)), st.integers(1, 70), st.integers(1, 20), st.integers(1, 5))
 def test_every_form_gives_scikit_learns_products_and_blocks(kind, size, features, degree):
     rng = np.random.default_rng(size)

@@ -20,7 +20,7 @@ def test_an_axis_has_one_notation(places, labels):
     assert ticks.labels(places) == labels
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(max_examples=200)
 @given(st.integers(-10, 9), st.sampled_from([1, 2, 5]), st.integers(-10_000, 10_000))
 def test_a_label_is_the_value_of_its_tick(power, step, first):
     places = [(first + index) * step * 10.0**power for index in range(5)]
