@@ -57,6 +57,16 @@ def test_a_run_can_be_applied_repeated_and_made_a_project(capsys, make_sales):
     assert "seed: 3" in Path("project/conf/experiment/sales.yaml").read_text()
 
 
+def test_an_error_from_predict_comes_with_its_caveat(capsys, make_sales):
+    assert execute(["run", *QUICK, "out=run"]) == 0
+    make_sales(20, seed=1).drop(columns="price").to_csv("new.csv", index=False)
+    for table, has_target in (("sales.csv", True), ("new.csv", False)):
+        capsys.readouterr()
+        assert execute(["predict", "run", table, "-o", "priced.csv"]) == 0
+        printed = capsys.readouterr().out
+        assert ("RMSE" in printed) == ("flatters" in printed) == has_target
+
+
 def test_a_sweep_gives_each_job_a_folder_and_outlives_a_failed_job(capsys):
     arguments = ["run", *QUICK, "-m", "data.target=choice(price,cost)", "seed=1,2", "out=sweep"]
     assert execute(arguments) == 1

@@ -32,6 +32,8 @@ def predict(
     if report.coverage is not None:
         covered = wording.percent(report.coverage)
         lines.append(f"{covered} of them lie within their {100 * report.level:g}% interval.")
+    if report.scores:
+        lines.append("If any of these rows were in the run's own table, this flatters the model.")
     lines += [f"Note: {notice}" for notice in report.notices]
     # Without a file to write, the rows have standard output to themselves.
     print(*map(wording.one_line, lines), sep="\n", file=sys.stdout if out else sys.stderr)
