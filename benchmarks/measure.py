@@ -39,6 +39,9 @@ class Runner:
         self._stop()
 
     def measure(self, call: Callable[[], Any], cap: float) -> Measurement:
+        # joblib's workers leave after five idle minutes, as while another tool is timed.
+        if not all(process.is_running() for process in self._processes):
+            self._stop()
         if not self._processes:
             self._start()
         cpu_before = self._cpu_seconds()

@@ -1,5 +1,7 @@
 import math
 import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -34,6 +36,18 @@ def test_a_call_past_the_cap_has_no_result_and_its_process_is_replaced():
         process.wait(30)
         assert (stopped.result, stopped.seconds) == (None, 0.1)
         assert runner.measure(os.getpid, math.inf).result not in (first, os.getpid())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses os.wait")
+def test_a_tool_that_has_lost_a_worker_is_warmed_up_again():
+    start_worker = partial(subprocess.Popen, [sys.executable, "-c", "import time; time.sleep(600)"])
+    with Runner(start_worker) as runner:
+        first = runner.measure(os.getpid, math.inf).result
+        assert runner.measure(os.getpid, math.inf).result == first
+        (worker,) = psutil.Process(first).children()
+        worker.kill()
+        assert runner.measure(os.wait, math.inf).result[0] == worker.pid
+        assert runner.measure(os.getpid, math.inf).result != first
 
 
 def test_columns_that_give_the_target_away_are_dropped(tmp_path):
